@@ -1,0 +1,3 @@
+from agent_assistant.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""The command line. Each command is the `command` of its own module, imported only when it runs."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from agent_assistant import __version__
+from agent_assistant.errors import Failure, unknown
+
+COMMANDS = (
+    *("install", "uninstall", "status", "diff", "doctor", "list", "show", "skills", "pack", "import"),
+    *("run", "runs", "config", "bundle", "journal", "completion"),
+)
+HIDDEN = ("hook",)
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS + HIDDEN:
+            if ctx.resilient_parsing or cmd_name.startswith("-"):
+                return None
+            raise unknown("command", cmd_name, COMMANDS)
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"{__name__}.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a pager or `head` stops reading
+        except (Failure, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(error.exit_code if isinstance(error, Failure) else 1)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="agent-assistant", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Install one library of agents, rules, commands and skills into your coding assistants, and run debates
+    between them.
+
+    \b
+    Examples:
+      agent-assistant install codex
+      agent-assistant run review --base main --seat claude
+      agent-assistant uninstall --all
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a cp1252 console cannot print every name
+    cli(prog_name="agent-assistant")

@@ -1,0 +1,1 @@
+"""Packs in, items out: loading, composing and matching."""

@@ -1,0 +1,93 @@
+"""What a pack holds, in a form that belongs to no assistant. Tools go by Claude Code's names."""
+
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+HAND_OFF = "\n## Hand-off\n"
+WRITING_TOOLS = frozenset({"Write", "Edit", "Bash"})
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    kind: ClassVar[str]
+
+    name: str
+    description: str
+    body: str = ""
+    pack: str = ""
+    source: str = ""  # its file, relative to the pack
+    templated: bool = False  # only a pack with a pack.toml has placeholders
+    extra: dict[str, Any] = {}  # the frontmatter that has no field of its own
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Agent(Item, frozen=True, kw_only=True):
+    kind = "agent"
+
+    tools: tuple[str, ...] | None = None  # None allows every tool, and () allows none
+    profile: str = ""
+
+    @property
+    def read_only(self) -> bool:
+        return self.tools is not None and not any(tool.partition("(")[0] in WRITING_TOOLS for tool in self.tools)
+
+    @property
+    def method(self) -> str:
+        """The body without its hand-off format, for a role or a turn that sets its own."""
+        return self.body.partition(HAND_OFF)[0].strip()
+
+
+class Command(Item, frozen=True, kw_only=True):
+    kind = "command"
+
+    argument_hint: str = ""
+    allowed_tools: tuple[str, ...] = ()
+
+
+class Rule(Item, frozen=True, kw_only=True):
+    kind = "rule"
+
+    trigger: Literal["always", "paths", "request"] = "always"
+    paths: tuple[str, ...] = ()
+
+
+class Asset(Struct, frozen=True):
+    path: str  # relative to the skill's folder
+    origin: str  # absolute
+    executable: bool = False
+
+
+class Skill(Item, frozen=True, kw_only=True):
+    kind = "skill"
+
+    metadata: dict[str, str] = {}
+    assets: tuple[Asset, ...] = ()
+
+
+class Team(Item, frozen=True, kw_only=True):
+    """Its three roles are the agents `<name>-team-techlead`, `-executor` and `-reviewer`."""
+
+    kind = "team"
+
+    lead: tuple[str, ...]
+    executor: tuple[str, ...]
+    reviewer: tuple[str, ...]
+    deliverable: Literal["change", "document"] = "change"
+    keywords: tuple[str, ...] = ()
+
+
+class Phase(Struct, frozen=True):
+    name: str
+    agent: str
+    goal: str
+    exit: tuple[str, ...] = ()
+    team: str = ""  # the runner holds one triangle for each phase that names a team
+
+
+class Workflow(Item, frozen=True, kw_only=True):
+    kind = "workflow"
+
+    phases: tuple[Phase, ...] = ()

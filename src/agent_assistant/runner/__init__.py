@@ -1,0 +1,1 @@
+"""Debates between assistants, with the protocol held by code."""

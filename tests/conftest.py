@@ -1,0 +1,58 @@
+"""Every test gets a scratch home, a cleared environment and a PATH that holds no assistant."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from agent_assistant.cli import cli
+
+OUTER_ENV = dict(os.environ)  # for npm and pip, which need the machine's registry settings
+SYSTEM_PROGRAMS = ("git", "sh", "bash", "env", "cat", "sleep", "touch", "true", "false", "echo", "rm", "ls")
+WINDOWS_NEEDS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def system_path(tmp_path_factory):
+    """A PATH with this Python, agent-assistant and a few system programs."""
+    scripts = Path(sys.executable).parent
+    found = {name: shutil.which(name, path=OUTER_ENV["PATH"]) for name in SYSTEM_PROGRAMS}
+    if sys.platform == "win32":
+        return os.pathsep.join([str(scripts), *{str(Path(path).parent) for path in found.values() if path}])
+    folder = tmp_path_factory.mktemp("bin")
+    for name, path in (found | {"agent-assistant": scripts / "agent-assistant", "python3": sys.executable}).items():
+        (folder / name).symlink_to(path)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch, system_path):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name not in WINDOWS_NEEDS and not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in {"HOME": folder, "USERPROFILE": folder, "PATH": system_path, "LANG": "C.UTF-8"}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    return folder
+
+
+@pytest.fixture
+def run():
+    """Run agent-assistant in this process and check its exit code."""
+
+    def run(*args, exit=0, input=None):
+        result = CliRunner().invoke(cli, list(map(str, args)), input, catch_exceptions=False)
+        assert result.exit_code == exit, result.output
+        return result
+
+    return run
