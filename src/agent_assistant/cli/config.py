@@ -1,0 +1,66 @@
+import click
+
+from agent_assistant import config
+from agent_assistant.cli.output import echo_json, echo_table, json_option
+
+key_argument = click.argument(
+    "key", shell_complete=lambda ctx, param, start: [key for key in config.KEYS if key.startswith(start)]
+)
+
+
+@click.group("config")
+def command() -> None:
+    """Show or change who takes each seat in a run.
+
+    The keys are seats.lead, seats.executor, seats.reviewer, seats.adversary, seats.defender, seats.default (for
+    every seat that is not set) and llama.url. "seats." may be left out.
+
+    \b
+    Examples:
+      agent-assistant config set seats.default claude
+      agent-assistant config set reviewer gemini:gemini-2.5-pro
+      agent-assistant config show
+    """
+
+
+@command.command()
+@json_option
+def show(as_json: bool) -> None:
+    """Show every setting, and the file that holds them.
+
+    \b
+    Example:
+      agent-assistant config show --json
+    """
+    values = config.load_values()
+    if as_json:
+        echo_json({"path": config.config_path(), "settings": {key: values.get(key) for key in config.KEYS}})
+    else:
+        click.echo(config.config_path())
+        echo_table((key, values.get(key, "(not set)")) for key in config.KEYS)
+
+
+@command.command("set")
+@key_argument
+@click.argument("value")
+def set_(key: str, value: str) -> None:
+    """Change a setting.
+
+    \b
+    Examples:
+      agent-assistant config set seats.executor codex
+      agent-assistant config set llama.url http://127.0.0.1:11434/v1
+    """
+    click.echo(f"{config.full_key(key)} = {config.set_value(key, value)}")
+
+
+@command.command()
+@key_argument
+def unset(key: str) -> None:
+    """Remove a setting.
+
+    \b
+    Example:
+      agent-assistant config unset seats.executor
+    """
+    click.echo(f"{config.full_key(key)} {'is no longer' if config.unset_value(key) else 'was not'} set")

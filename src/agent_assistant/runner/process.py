@@ -1,0 +1,157 @@
+"""Run a program away from the terminal, and leave nothing of it running."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from msgspec import Struct
+
+T = TypeVar("T")
+
+OUTPUT_LIMIT = 32 << 20  # bytes kept of each stream; a program that prints without end loses the start
+BATCH_SPECIALS = set('"%^&|<>!\r\n')
+
+# A guard ends the program's tree once its own stdin closes, which happens however we end, SIGKILL included.
+if sys.platform == "win32":
+    DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    _END_TREE = """import os, subprocess, sys
+subprocess.run([os.path.expandvars('%SystemRoot%/System32/taskkill'), '/T', '/F', '/PID', sys.stdin.read().strip()])"""
+    GUARD = [sys.executable, "-I", "-c", _END_TREE]
+else:
+    DETACHED: dict[str, Any] = {"start_new_session": True}
+    # TERM comes first so that an assistant can end the tools that it started in groups of their own.
+    _END_TREE = """PATH=/usr/bin:/bin:$PATH; read -r group || exit; read -r _; kill -s TERM -- "-$group" || exit
+for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$group" || exit; done; kill -s KILL -- "-$group" """
+    GUARD = ["/bin/sh", "-c", _END_TREE]
+
+_stops = 0  # how often stop_all has been called
+
+
+class Finished(Struct, frozen=True):
+    code: int
+    stdout: str
+    stderr: str
+    timed_out: bool
+
+
+def run_process(
+    command: list[str] | str,
+    *,
+    folder: Path,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    timeout: float,
+    merge_output: bool = False,
+) -> Finished:
+    """A string is run by the shell, and `env` adds to our environment. Raises OSError if nothing could be started."""
+    with _guard() as watch:
+        process = subprocess.Popen(
+            command if isinstance(command, str) else _resolve(command),
+            shell=isinstance(command, str),
+            cwd=folder,
+            env={**os.environ, "PWD": os.path.abspath(folder), **(env or {})},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merge_output else subprocess.PIPE,
+            **DETACHED,
+        )
+        watch(process.pid)
+        stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
+        in_background(lambda: _feed(process.stdin, stdin))
+        timed_out = not wait_for(in_background(process.wait), timeout)
+    return Finished(process.wait(), stdout.text(), stderr.text(), timed_out)
+
+
+def stop_all() -> None:
+    """Pass Ctrl-C on to other threads: each that is waiting ends its program and raises KeyboardInterrupt."""
+    global _stops
+    _stops += 1
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Unlike a thread pool's, this thread never holds up the exit."""
+    future: Future[T] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return future
+
+
+def wait_for(future: Future[Any], timeout: float) -> bool:
+    """Whether the work ended in time. It waits in slices to notice `stop_all`, and Ctrl-C on Windows."""
+    stops, deadline = _stops, time.monotonic() + timeout
+    while not future.done() and time.monotonic() < deadline:
+        wait([future], timeout=0.05)
+        if _stops != stops:
+            raise KeyboardInterrupt
+    return future.done()
+
+
+def find_program(name: str) -> str | None:
+    """Unlike shutil.which, this never looks in the working folder, where a project could plant an assistant."""
+    endings = os.environ.get("PATHEXT", ".EXE;.CMD").split(";") if sys.platform == "win32" else [""]
+    paths = (os.path.join(folder, name + ending) for folder in os.get_exec_path() for ending in endings)
+    files = (path for path in paths if os.path.isabs(path) and os.path.isfile(path))
+    return next((path for path in files if os.access(path, os.X_OK)), None)
+
+
+def _resolve(command: list[str]) -> list[str]:
+    name, *arguments = command
+    program = name if os.path.dirname(name) else find_program(name) or name
+    # npm's Windows shims are batch files, and cmd.exe reads their arguments as commands.
+    if program.lower().endswith((".cmd", ".bat")) and (unsafe := BATCH_SPECIALS & set("".join(arguments))):
+        raise OSError(f"{program} is a batch file, which cannot safely be given {''.join(sorted(unsafe))!r}")
+    return [program, *arguments]
+
+
+@contextmanager
+def _guard() -> Iterator[Callable[[int], object]]:
+    quiet = subprocess.DEVNULL
+    guard = subprocess.Popen(GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, **DETACHED)
+    pipe = guard.stdin
+    assert pipe
+    try:
+        yield lambda pid: pipe.write(b"%d\n" % pid)
+    finally:
+        pipe.close()
+        guard.wait()
+
+
+def _feed(pipe: IO[bytes] | None, text: str) -> None:
+    assert pipe
+    with suppress(OSError), pipe:  # a program need not read its input
+        pipe.write(text.encode(errors="replace"))
+
+
+class _Tail:
+    """The end of a stream, read while the program runs."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        self.chunks: deque[bytes] = deque()
+        self.reading = in_background(lambda: pipe and self._read(pipe))
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        size = 0
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self.chunks.append(chunk)
+                size += len(chunk)
+                while size > OUTPUT_LIMIT:
+                    size -= len(self.chunks.popleft())
+
+    def text(self) -> str:
+        wait([self.reading], timeout=1)  # a daemon that left the group may hold the pipe open
+        return b"".join(self.chunks.copy()).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -1,0 +1,27 @@
+"""Files that stay out of every prompt, bundle and report."""
+
+import re
+from fnmatch import translate
+
+# Each is matched against every part of a path, so a folder of that name is secret with all that it holds.
+SECRET_GLOBS = (
+    *(".env*", "*.env"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk"),
+    *("*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfstate.backup"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", "credentials.json"),
+    *(".ssh", ".gnupg", ".aws"),
+)
+SECRET_NAME = re.compile("|".join(map(translate, SECRET_GLOBS)), re.IGNORECASE)
+# The header alone also appears in code that parses keys; a real key has its base64 soon after.
+PRIVATE_KEY = re.compile(
+    rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----.{0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: ", re.DOTALL
+)
+
+
+def is_secret(path: str) -> bool:
+    """`path` is relative to the project, with forward slashes."""
+    return any(map(SECRET_NAME.match, path.split("/")))
+
+
+def holds_private_key(data: bytes) -> bool:
+    return PRIVATE_KEY.search(data) is not None
