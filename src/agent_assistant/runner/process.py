@@ -141,9 +141,11 @@ class _Tail:
 
     def __init__(self, pipe: IO[bytes] | None) -> None:
         self.chunks: deque[bytes] = deque()
-        self.reading = in_background(lambda: pipe and self._read(pipe))
+        self.reading = in_background(lambda: self._read(pipe))
 
-    def _read(self, pipe: IO[bytes]) -> None:
+    def _read(self, pipe: IO[bytes] | None) -> None:
+        if pipe is None:
+            return
         size = 0
         with pipe:
             while chunk := os.read(pipe.fileno(), 1 << 16):

@@ -1,0 +1,60 @@
+"""The pinned assistants, installed from npm on first use. `python -m tests.real.store` installs them ahead of time."""
+
+import os
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from tests.conftest import OUTER_ENV
+
+PINNED = {
+    "node": "22.24.0",
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@openai/codex": "0.177.4",
+    "@google/gemini-cli": "0.72.0",
+    "@github/copilot": "1.0.102",
+    "@cursor/sdk": "1.5.3",
+    "@fission-ai/openspec": "1.13.2",
+}
+STORE = Path(OUTER_ENV.get("AGENT_ASSISTANT_TEST_STORE") or Path(__file__).parents[2] / ".cache/assistants").resolve()
+
+
+def unavailable(reason):
+    """Skip the test; under CI=true fail it, since a skip there would hide that nothing was proved."""
+    if OUTER_ENV.get("CI", "").lower() in ("true", "1"):
+        pytest.fail(f"{reason} (CI=true, so this is not skipped)", pytrace=False)
+    pytest.skip(reason)
+
+
+def programs():
+    """The folder that holds node, claude, codex, gemini, copilot and openspec."""
+    if problem := _install():
+        unavailable(problem)
+    return STORE / "node_modules" / ".bin"
+
+
+@cache
+def _install():
+    packages = [f"{name}@{version}" for name, version in PINNED.items()]
+    stamp = STORE / "installed.txt"
+    STORE.mkdir(parents=True, exist_ok=True)
+    with FileLock(STORE / "install.lock"):
+        if stamp.exists() and stamp.read_text().split() == packages:
+            return None
+        npm = shutil.which("npm", path=OUTER_ENV.get("PATH", os.defpath))
+        if not npm:
+            return "npm is not on PATH, so the real assistants cannot be installed"
+        options = ["--prefix", str(STORE), "--save-exact", "--no-audit", "--no-fund", "--prefer-offline"]
+        done = subprocess.run([npm, "install", *options, *packages], env=OUTER_ENV, capture_output=True, text=True)
+        if done.returncode:
+            return f"npm could not install the real assistants: {done.stderr[-1000:]}"
+        stamp.write_text("\n".join(packages))
+    return None
+
+
+if __name__ == "__main__":
+    print(programs())
