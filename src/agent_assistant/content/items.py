@@ -1,15 +1,19 @@
 """What a pack holds, in a form that belongs to no assistant. Tools go by Claude Code's names."""
 
+import re
+import unicodedata
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
+BUILTIN = "builtin"
 HAND_OFF = "\n## Hand-off\n"
-WRITING_TOOLS = frozenset({"Write", "Edit", "Bash"})
+READING_TOOLS = ("Read", "Grep", "Glob", "WebFetch", "WebSearch")
+WRITING_TOOLS = ("Write", "Edit", "Bash")
 
 
 class Item(Struct, frozen=True, kw_only=True):
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "item"
 
     name: str
     description: str
@@ -91,3 +95,36 @@ class Workflow(Item, frozen=True, kw_only=True):
     kind = "workflow"
 
     phases: tuple[Phase, ...] = ()
+
+
+class Server(Item, frozen=True, kw_only=True):
+    """An MCP server, described as Claude Code's `mcpServers` does: `command`, `args`, `env`, or `url`, `headers`."""
+
+    kind = "server"
+
+    settings: dict[str, Any]
+    folder: str = ""  # what ${CLAUDE_PLUGIN_ROOT} stands for
+
+
+class Hook(Item, frozen=True, kw_only=True):
+    kind = "hook"
+
+    event: str  # by Claude Code's name
+    command: str
+    matcher: str = ""
+    timeout: int | None = None  # seconds
+    folder: str = ""
+
+
+class Note(Struct, frozen=True):
+    """Something that the user should know about an item. Notes with the same text are shown as one."""
+
+    text: str
+    item: str = ""
+    skipped: bool = False  # the item is not installed at all
+
+
+def slug(name: str, keep: str = "") -> str:
+    """A name that every assistant and file system accepts."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return re.sub(f"[^a-z0-9{keep}]+", "-", plain).strip(f"-{keep}")

@@ -1,0 +1,115 @@
+"""All packs as one library. Each kind is loaded when it is first asked for."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill, Team, Workflow
+from agent_assistant.content.pack import Pack
+from agent_assistant.content.registry import OVERRIDES, Registry
+from agent_assistant.errors import Failure
+from agent_assistant.locations import TEMPLATES
+
+
+class Library:
+    def __init__(self, packs: list[Pack]) -> None:
+        # The user's overrides come first and the built-in pack last, because the first of a name is the one used.
+        self.packs = sorted(packs, key=lambda pack: {OVERRIDES: 0, BUILTIN: 2}.get(pack.name, 1))
+        self._notes: list[Note] = []
+        self._composing_agents = False
+        for pack in packs:
+            pack.find_agent = self._find_agent
+
+    @cached_property
+    def agents(self) -> dict[str, Agent]:
+        self._composing_agents = True
+        try:
+            return cast(dict[str, Agent], self._merge("agent"))
+        finally:
+            self._composing_agents = False
+
+    @cached_property
+    def roles(self) -> dict[str, Agent]:
+        """The three roles of each team. An agent with a role's name replaces that role."""
+        return {name: self.agents.get(name, cast(Agent, role)) for name, role in self._merge("role").items()}
+
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        return cast(dict[str, Command], self._merge("command"))
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        return cast(dict[str, Rule], self._merge("rule"))
+
+    @cached_property
+    def skills(self) -> dict[str, Skill]:
+        return cast(dict[str, Skill], self._merge("skill"))
+
+    @cached_property
+    def teams(self) -> dict[str, Team]:
+        return cast(dict[str, Team], self._merge("team"))
+
+    @cached_property
+    def workflows(self) -> dict[str, Workflow]:
+        return cast(dict[str, Workflow], self._merge("workflow"))
+
+    @cached_property
+    def servers(self) -> dict[str, Server]:
+        return cast(dict[str, Server], self._merge("server"))
+
+    @cached_property
+    def hooks(self) -> dict[str, Hook]:
+        return cast(dict[str, Hook], self._merge("hook"))
+
+    @property
+    def left_out_skills(self) -> list[Skill]:
+        chosen = self.skills
+        left_out = (item for pack in self.packs for item in pack.left_out)
+        return [item for item in left_out if isinstance(item, Skill) and item.name not in chosen]
+
+    @property
+    def notes(self) -> list[Note]:
+        """What was noticed in the kinds loaded so far."""
+        return [*self._notes, *(note for pack in self.packs for note in pack.notes)]
+
+    def installable(self, extras: frozenset[str] = frozenset()) -> list[Item]:
+        """What `install` puts in. Built-in skills and hooks, and all team roles, wait for `--with`."""
+        items: list[Item] = [*self.rules.values(), *self.agents.values(), *self.commands.values()]
+        if "teams" in extras:
+            items += [role for name, role in self.roles.items() if name not in self.agents]
+        items += [skill for skill in self.skills.values() if skill.pack != BUILTIN or "skills" in extras]
+        items += [hook for hook in self.hooks.values() if hook.pack != BUILTIN or "hooks" in extras]
+        return [*items, *self.servers.values()]
+
+    def _merge(self, kind: str) -> dict[str, Item]:
+        items: dict[str, Item] = {}
+        for item in (item for pack in self.packs for item in pack.items(kind)):
+            first = items.setdefault(item.name, item)
+            if first is item or replace(first, pack=item.pack, source=item.source) == item:
+                continue
+            if item.pack == BUILTIN or first.pack == OVERRIDES != item.pack:
+                self._notes.append(Note(f"from {first.pack}, replaces the one from {item.pack}", item.label))
+            else:
+                choose = f"`agent-assistant pack update {first.pack} --exclude {first.source}` chooses the second"
+                clash = f"is in both {first.pack}/{first.source}, which is used, and {item.pack}/{item.source}"
+                self._notes.append(Note(f"{clash}; {choose}", item.label, skipped=True))
+        return dict(sorted(items.items()))
+
+    def _find_agent(self, name: str) -> Agent:
+        """A team or command may build on a built-in agent that is itself left out of the install."""
+        if self._composing_agents:
+            raise Failure("an agent cannot be composed from another agent; share a partial instead")
+        if agent := self.agents.get(name) or self._builtin_agents.get(name):
+            return agent
+        raise Failure(f"it names the agent {name}, which no pack holds")
+
+    @cached_property
+    def _builtin_agents(self) -> dict[str, Agent]:
+        return Library([Pack(BUILTIN, TEMPLATES)]).agents
+
+
+def load_library(project: Path | None = None) -> Library:
+    """The user's packs, or those of the project in this folder."""
+    return Library(Registry(project).packs())

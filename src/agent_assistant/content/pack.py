@@ -1,0 +1,145 @@
+"""One pack: its files read into items, a kind at a time."""
+
+import posixpath
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from agent_assistant.content import frontmatter
+from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Team, Workflow, slug
+from agent_assistant.content.layouts import Found, find_items
+from agent_assistant.content.programs import read_hooks, read_servers
+from agent_assistant.content.readers import read_item
+from agent_assistant.content.tree import Tree
+from agent_assistant.errors import Failure
+from agent_assistant.locations import TEMPLATES
+
+if TYPE_CHECKING:
+    from agent_assistant.content.compose import Composer
+
+FORMAT = 1
+ROLES = {"techlead": "lead", "executor": "executor", "reviewer": "reviewer"}
+
+
+class Pack:
+    def __init__(self, name: str, folder: Path, only: tuple[str, ...] = (), exclude: tuple[str, ...] = ()) -> None:
+        if not folder.is_dir():
+            mend = f"Put it back, or run `agent-assistant pack remove {name}`."
+            raise Failure(f"The pack {name} is missing: there is no folder {folder}. {mend}")
+        self.name, self.only, self.exclude = name, only, exclude
+        self.tree = Tree(folder)
+        self.templated = "pack.toml" in self.tree.sizes
+        self.notes: list[Note] = []
+        self.left_out: list[Item] = []
+        self.find_agent: Callable[[str], Agent]  # set by the library, which knows the other packs' agents
+        if self.templated:
+            with self._reading("pack.toml"):
+                if self.tree.toml("pack.toml").get("format", FORMAT) != FORMAT:
+                    raise Failure("its `format` is one that only a newer agent-assistant reads")
+        self._found = find_items(self.tree, templated=self.templated)
+
+    def items(self, kind: str) -> Iterator[Item]:
+        """Every item of this kind that `--only` and `--exclude` let through."""
+        made_from = {"role": ("team",), "command": ("command", "workflow")}.get(kind, (kind,))
+        for found in self._found:
+            if found.kind in made_from:
+                items: list[Item] = []
+                with self._reading(found.path):
+                    items += self._read(kind, found)
+                for item in items:
+                    if self._selects(item):
+                        yield item
+                    else:
+                        self.left_out.append(item)
+
+    def _selects(self, item: Item) -> bool:
+        folders = [parent.as_posix() for parent in Path(item.source).parents[:-1]]
+        names = [name.lower() for name in (item.name, f"{item.kind}s/{item.name}", item.source, *folders)]
+
+        def matches(globs: tuple[str, ...]) -> bool:
+            return any(fnmatchcase(name, glob.lower().rstrip("/")) for glob in globs for name in names)
+
+        return (not self.only or matches(self.only)) and not matches(self.exclude)
+
+    @contextmanager
+    def _reading(self, path: str) -> Iterator[None]:
+        """A file that cannot be read stops the run: to go on without it would uninstall its item."""
+        try:
+            yield
+        except (Failure, ValueError, TypeError, RecursionError) as error:
+            if path != "pack.toml" and not self._selects(Item(name=Path(path).stem, description="", source=path)):
+                return
+            mend = f"Mend it, or leave it out with `--exclude {path}`." if path != "pack.toml" else "Mend it."
+            raise Failure(f"{self.tree.locate(path)} cannot be used: {str(error).rstrip('.')}. {mend}") from error
+
+    def _read(self, kind: str, found: Found) -> Iterator[Item]:
+        if found.path in self.tree.escapes:
+            raise Failure("it is a link that leaves the pack")
+        origin: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
+        if found.kind in ("team", "workflow"):
+            yield from self._from_data(kind, self.tree.toml(found.path) | {"name": slug(found.name)}, origin)
+            return
+        text = self._composer.compose(found.path) if found.path.endswith(".j2") else self.tree.text(found.path)
+        plugin = self.tree.locate(found.base).rstrip("/\\")
+        if kind == "server":
+            yield from read_servers(text, folder=plugin, **origin)
+        elif kind == "hook":
+            prefix = posixpath.basename(found.base.rstrip("/")) or self.name
+            yield from read_hooks(text, prefix, folder=plugin, **origin)
+        elif not text.strip():
+            self.notes.append(Note("is an empty file", f"{self.name}/{found.path}", skipped=True))
+        elif not found.guessed or {"name", "description"} <= set(map(str.lower, frontmatter.parse(text)[0])):
+            item = read_item(kind, found.name, found.path, text, **origin)
+            yield replace(item, assets=self._assets(found.path)) if kind == "skill" else item
+
+    def _assets(self, skill_file: str) -> tuple[Asset, ...]:
+        folder = skill_file[: skill_file.rfind("/") + 1]
+        if escape := next((path for path in self.tree.escapes if path.startswith(folder)), None):
+            raise Failure(f"{escape} is a link that leaves the pack")
+        inside = self._paths[bisect_left(self._paths, folder) : bisect_left(self._paths, f"{folder}\U0010ffff")]
+        return tuple(
+            Asset(path[len(folder) :], self.tree.locate(path), path in self.tree.executables)
+            for path in inside
+            if path != skill_file
+        )
+
+    def _from_data(self, kind: str, data: dict[str, Any], origin: dict[str, Any]) -> Iterator[Item]:
+        """A team's file also gives its three roles, and a workflow's gives a command for each variant."""
+        name = data["name"]
+        if kind in ("team", "role"):
+            data |= {key: [data[key]] for key in ROLES.values() if isinstance(data.get(key), str)}
+            team = msgspec.convert(data | origin, Team)
+            if kind == "team":
+                yield team
+            for role, key in ROLES.items() if kind == "role" else ():
+                agents = list(map(self.find_agent, data[key]))
+                text = self._composer.compose(
+                    f"teams/_{role}.md.j2", team=msgspec.to_builtins(team) | data, agents=agents
+                )
+                yield replace(read_item("agent", name, "", text, **origin), name=f"{name}-team-{role}")
+        elif kind == "workflow":
+            yield msgspec.convert(data | origin, Workflow)
+        else:
+            for variant, table in msgspec.convert(data.get("variants", {}), dict[str, dict[str, Any]]).items():
+                template = f"commands/_{table.get('template', variant)}.md.j2"
+                text = self._composer.compose(template, workflow=data, variant=table | {"name": variant})
+                yield read_item("command", name if variant == "bare" else f"{name}:{variant}", "", text, **origin)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self.tree.sizes)
+
+    @cached_property
+    def _composer(self) -> "Composer":
+        from agent_assistant.content.compose import Composer
+
+        # Any pack may build on the built-in partials, such as the role templates.
+        trees = [self.tree] if self.name == BUILTIN else [self.tree, Tree(TEMPLATES)]
+        return Composer(trees, lambda name: self.find_agent(name), trusted=self.name == BUILTIN)

@@ -1,0 +1,103 @@
+"""Which packs the user, or a project, has added, and where each one's files are."""
+
+import hashlib
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from agent_assistant.content.items import BUILTIN
+from agent_assistant.content.pack import Pack
+from agent_assistant.content.tree import read_text
+from agent_assistant.errors import Failure
+from agent_assistant.locations import TEMPLATES, config_folder, data_folder
+
+FORMAT = 1
+OVERRIDES = "overrides"
+PROJECT_FILE = "agent-assistant.toml"
+
+T = TypeVar("T")
+
+
+class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A folder or a git repository. The built-in pack has neither."""
+
+    path: str = ""
+    git: str = ""
+    ref: str = ""
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Settings(Struct, forbid_unknown_fields=True):
+    format: int = FORMAT
+    assistants: list[str] = []  # a project's; a home keeps these two in each install record
+    extras: list[str] = field(default_factory=list, name="with")
+    packs: dict[str, Source] = field(default_factory=lambda: {BUILTIN: Source()})
+
+
+class Pin(Struct, frozen=True):
+    git: str
+    commit: str
+    ref: str = ""
+
+
+class Lock(Struct):
+    format: int = FORMAT
+    packs: dict[str, Pin] = {}
+
+
+class Registry:
+    def __init__(self, project: Path | None = None) -> None:
+        self.project = project
+        self.file = project / PROJECT_FILE if project else config_folder() / "packs.toml"
+        self.lock_file = self.file.with_suffix(".lock")
+        self.settings, self.lock = _read(self.file, Settings), _read(self.lock_file, Lock)
+
+    def packs(self) -> list[Pack]:
+        packs = [self.pack(name) for name in self.settings.packs]
+        overrides = config_folder() / OVERRIDES
+        # A project must give every clone the same files, so one person's overrides stay out of it.
+        return [*packs, Pack(OVERRIDES, overrides)] if not self.project and overrides.is_dir() else packs
+
+    def pack(self, name: str) -> Pack:
+        source = self.settings.packs[name]
+        return Pack(name, self.folder(name), source.only, source.exclude)
+
+    def folder(self, name: str) -> Path:
+        source = self.settings.packs[name]
+        if (name == BUILTIN) == bool(source.git or source.path):
+            raise Failure(f"{self.file}: each pack but {BUILTIN} needs `path` or `git`. Mend [packs.{name}].")
+        if name == BUILTIN:
+            return TEMPLATES
+        if source.git:
+            pin = self.pin(name)
+            if not pin or not checkout_folder(pin).is_dir():
+                install = f"agent-assistant install{' --project' if self.project else ''}"
+                raise Failure(f"The pack {name} has not been fetched from {source.git}. Run `{install}`.")
+            return checkout_folder(pin)
+        folder = (self.file.parent / Path(source.path).expanduser()).resolve()
+        if self.project and not folder.is_relative_to(self.project.resolve()):
+            raise Failure(f"{self.file}: the pack {name} is outside the project. Move it in, or give a git URL.")
+        return folder
+
+    def pin(self, name: str) -> Pin | None:
+        """The commit that the pack is locked to, unless its URL or ref has been changed since."""
+        source, pin = self.settings.packs[name], self.lock.packs.get(name)
+        return pin if pin and (pin.git, pin.ref) == (source.git, source.ref) else None
+
+
+def checkout_folder(pin: Pin) -> Path:
+    return data_folder() / "packs" / hashlib.sha256(f"{pin.git} {pin.commit}".encode()).hexdigest()[:16]
+
+
+def _read(file: Path, shape: type[T]) -> T:
+    try:
+        data = tomllib.loads(read_text(file)) if file.exists() else {}
+        if data.get("format", FORMAT) != FORMAT:
+            raise Failure(f"{file} was written by a newer agent-assistant. Upgrade this one.")
+        return msgspec.convert(data, shape)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise Failure(f"{file} cannot be read: {error}. Mend it, or restore it from version control.") from error
