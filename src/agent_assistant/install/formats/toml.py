@@ -1,0 +1,199 @@
+"""Keys in TOML.
+
+tomllib says what a file means, and a small scanner says where each key is. tomlkit is not used: it can move a key of
+the user's into our table, and drops the comment after a table that it removes.
+"""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from agent_assistant.install.formats.keyed import CREATED, Address, Editor, Notes, line_start, newline_of
+
+_BARE = r"[A-Za-z0-9_-]+"
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
+_KEY = rf"(?:{_BARE}|{_QUOTED})(?:[ \t]*\.[ \t]*(?:{_BARE}|{_QUOTED}))*"
+_GAP = r"(?:[\s,]|#[^\n]*\n)*"
+_HEADER = re.compile(rf"{_GAP}(\[\[?[ \t]*({_KEY})[ \t]*\]\]?)")
+_PAIR = re.compile(rf"{_GAP}({_KEY})[ \t]*=[ \t]*")
+_TOKEN = re.compile(rf'''"""(?:[^\\]|\\.)*?"{{3,5}}|\'\'\'.*?'{{3,5}}|{_QUOTED}|#[^\r\n]*|[\[\]{{}},\n]''', re.DOTALL)
+
+
+class Entry(NamedTuple):
+    """A `[header]`, or a `key = value` on its own line or in an inline table."""
+
+    path: Address
+    table: Address  # what its key is relative to; for a header, its own path
+    start: int
+    value_start: int
+    end: int
+    inline: bool = False
+
+    @property
+    def is_header(self) -> bool:
+        return self.path == self.table
+
+
+def _scan(text: str) -> list[Entry]:
+    entries = list(_pairs(text, 0, (), inline=False))
+    while header := _HEADER.match(text, entries[-1].end if entries else 0):
+        path = _path(header[2])
+        entries.append(Entry(path, path, header.start(1), header.end(), header.end()))
+        entries += _pairs(text, header.end(), path, inline=False)
+    return entries
+
+
+def _pairs(text: str, position: int, table: Address, inline: bool) -> Iterator[Entry]:
+    """The pairs from `position` on, in the order in which they end."""
+    while pair := _PAIR.match(text, position):
+        path, position = table + _path(pair[1]), _value_end(text, pair.end())
+        if text[pair.end()] == "{":
+            yield from _pairs(text, pair.end() + 1, path, inline=True)
+        yield Entry(path, table, pair.start(1), pair.end(), position, inline)
+
+
+def _value_end(text: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if depth == 0 and token[0][0] in ",}#\n":
+            break
+        depth += (token[0] in "[{") - (token[0] in "]}")
+    return start + len(text[start : token.start()].rstrip(" \t\r"))
+
+
+def _path(key: str) -> Address:
+    parts = re.findall(f"{_BARE}|{_QUOTED}", key)
+    return tuple(tomllib.loads(f"key = {part}")["key"] if part[0] in "\"'" else part for part in parts)
+
+
+def _key(path: Address) -> str:
+    return ".".join(part if re.fullmatch(_BARE, part) else _value(part) for part in path)
+
+
+def _value(value: Any) -> str:
+    if value is None:
+        raise ValueError("TOML has no null")
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_assignments(value))} }}" if value else "{}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")  # DEL is all that JSON leaves unescaped
+
+
+def _assignments(table: dict[str, Any]) -> list[str]:
+    return [f"{_key((key,))} = {_value(value)}" for key, value in table.items()]
+
+
+def _under(path: Address, parent: Address) -> bool:
+    return path[: len(parent)] == parent
+
+
+def _line_end(text: str, position: int) -> int:
+    return text.index("\n", position) + 1
+
+
+def _insert_lines(text: str, position: int, lines: list[str]) -> str:
+    return text[:position] + "".join(line + newline_of(text) for line in lines) + text[position:]
+
+
+def _put(text: str, address: Address, value: Any, notes: Notes) -> str:
+    old = next((entry for entry in _scan(text) if entry.path == address), None)
+    if old and not old.is_header:
+        above = line_start(text, old.start)
+        comments = _comments(text, old.value_start, old.end)
+        return text[:above] + comments + text[above : old.value_start] + _value(value) + text[old.end :]
+    if old and isinstance(value, dict) and not text.startswith("[[", old.start):
+        text = _cut_all(text, address, keep_header=True)
+        header = next(entry for entry in _scan(text) if entry.path == address)
+        return _insert_lines(text, _line_end(text, header.end), _assignments(value))
+    return _add(_cut_all(text, address), address, value, notes)
+
+
+def _add(text: str, address: Address, value: Any, notes: Notes) -> str:
+    entries, parent = _scan(text), address[:-1]
+    if inline := next((each for each in entries if not each.is_header and _under(address, each.path)), None):
+        members = [each for each in entries if each.table == inline.path]
+        position, comma = (members[-1].end, ", ") if members else (inline.value_start + 1, "")
+        return f"{text[:position]}{comma}{_key(address[len(inline.path) :])} = {_value(value)}{text[position:]}"
+    if isinstance(value, dict):
+        return _add_table(text, address, value)
+    # A table has one place where it can take more keys: under its header, or beside its dotted keys.
+    if siblings := [each for each in entries if _under(each.path, parent) and _under(parent, each.table)]:
+        line = f"{_key(address[len(siblings[-1].table) :])} = {_value(value)}"
+        return _insert_lines(text, _line_end(text, siblings[-1].end), [line])
+    if not parent:
+        return _insert_lines(text, 0, _assignments({address[-1]: value}))
+    notes[parent] = CREATED
+    return _add_table(text, parent, {address[-1]: value})
+
+
+def _add_table(text: str, path: Address, table: dict[str, Any]) -> str:
+    return _insert_lines(text, len(text), [*([""] if text else []), f"[{_key(path)}]", *_assignments(table)])
+
+
+def _remove(text: str, address: Address, notes: Notes) -> str:
+    text = _cut_all(text, address)
+    parent = address[:-1]
+    if parent in notes:
+        section = [entry for entry in _scan(text) if entry.table == parent]
+        if len(section) == 1 and section[0].is_header:
+            del notes[parent]
+            return _cut_lines(text, section[0])
+    return text
+
+
+def _cut_all(text: str, address: Address, keep_header: bool = False) -> str:
+    # Last first, so that the positions of the others hold. What is in an inline table of ours goes with that table.
+    for entry in reversed(_scan(text)):
+        if not _under(entry.path, address) or (keep_header and entry.path == address):
+            continue
+        if not entry.inline:
+            text = _cut_lines(text, entry)
+        elif not _under(entry.table, address):
+            text = _cut_member(text, entry)
+    return text
+
+
+def _cut_lines(text: str, entry: Entry) -> str:
+    start, end = line_start(text, entry.start), _line_end(text, entry.end)
+    comments = _comments(text, start, end)
+    if entry.is_header and start and not comments and not text[line_start(text, start - 1) : start].strip():
+        start = line_start(text, start - 1)  # the blank line that we put above it
+    return text[:start] + comments + text[end:]
+
+
+def _cut_member(text: str, entry: Entry) -> str:
+    before, after = text[: entry.start], text[entry.end :]
+    if before.rstrip().endswith(","):
+        return before.rstrip()[:-1] + after
+    return before + re.sub(r"\A[ \t]*,[ \t]*", "", after)
+
+
+def _comments(text: str, start: int, end: int) -> str:
+    """The comments in a stretch that is about to go. We write none, so they are the user's."""
+    return "".join(token + newline_of(text) for token in _TOKEN.findall(text, start, end) if token[0] == "#")
+
+
+def _in_whole_lines(edit: Callable[..., str]) -> Callable[..., str]:
+    """Lend a final newline to a file that has none, for the length of one edit."""
+
+    def edited(text: str, *arguments: Any) -> str:
+        if not text or text.endswith("\n"):
+            return edit(text, *arguments)
+        return edit(text + newline_of(text), *arguments).removesuffix("\n").removesuffix("\r")
+
+    return edited
+
+
+_float = cache(float)  # one object for each spelling, so that a file with a nan equals itself
+
+
+def _parse(text: str) -> dict[str, Any]:
+    return tomllib.loads(text, parse_float=_float)
+
+
+_editor = Editor("TOML", _parse, _in_whole_lines(_put), _in_whole_lines(_remove))
+read, write, erase = _editor.read, _editor.write, _editor.erase
