@@ -1,0 +1,45 @@
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from agent_assistant.runner import journal
+
+
+# Any arguments are taken, because a usage error exits 2, and an assistant reads that as "do not compact".
+@click.command(hidden=True, context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, metavar="pre-compact")
+def command(arguments: tuple[str, ...]) -> None:
+    """Run by an assistant before it compacts its context. Always exits 0.
+
+    Journals context.compacted for the OpenSpec change that is being worked on, if it has a journal, and prints a
+    reminder of any run that is waiting.
+
+    \b
+    Example:
+      agent-assistant hook pre-compact < /dev/null
+    """
+    if arguments[:1] != ("pre-compact",):
+        click.echo("The only hook is pre-compact. Run `agent-assistant install` to bring hooks up to date.", err=True)
+        return
+    for step in (_journal_compaction,):
+        try:
+            step(_working_folder())
+        except Exception as error:  # nothing that goes wrong here is worth stopping the user's session for
+            click.echo(f"agent-assistant: {error}", err=True)
+
+
+def _working_folder() -> Path:
+    """Where the assistant says that it works; some start a hook in their own folder."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, OSError):
+        if not sys.stdin.isatty():
+            told = json.loads(sys.stdin.buffer.read())
+            return Path(told.get("cwd") or told["workspace_roots"][0])
+    return Path.cwd()
+
+
+def _journal_compaction(folder: Path) -> None:
+    if change := journal.current_change(folder):
+        journal.append_if_kept(change, "context.compacted")
