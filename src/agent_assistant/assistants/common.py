@@ -1,0 +1,102 @@
+"""The formats that several assistants share."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import File, Output, Part
+from agent_assistant.content import frontmatter
+from agent_assistant.content.items import Command, Hook, Item, Server, Skill
+
+MAX_DESCRIPTION = 1024
+VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
+
+
+def markdown(path: str, header: dict[str, Any], body: str) -> File:
+    return File(path, frontmatter.dump(header, body).encode())
+
+
+def toml(path: str, entries: dict[str, Any], body_key: str, body: str) -> File:
+    """A flat table whose last entry is a long text. tomlkit would take most of an install's time to write these."""
+    lines = "".join(f"{key} = {frontmatter.quote(value)}\n" for key, value in entries.items() if value is not None)
+    is_literal = "'''" not in body and body.replace("\n", "").replace("\t", "").isprintable()
+    text = f"'''\n{body}\n'''" if is_literal else frontmatter.quote(f"{body}\n")
+    return File(path, f"{lines}{body_key} = {text}\n".encode())
+
+
+def short_description(item: Item, target: Target) -> str:
+    units = item.description.encode("utf-16-le")  # the assistants count as JavaScript does
+    if len(units) <= 2 * MAX_DESCRIPTION:
+        return item.description
+    target.note(item, f"its description is cut to {MAX_DESCRIPTION:,} characters")
+    return units[: 2 * (MAX_DESCRIPTION - 3)].decode("utf-16-le", "ignore") + "..."
+
+
+def skill_files(skill: Skill, target: Target, folder: str = "") -> list[Output]:
+    name = target.facts.skill_name(skill.name)
+    folder = f"{target.places.skills}/{folder or name}"
+    header = {"name": name, "description": short_description(skill, target), **target.carried_keys(skill)}
+    if "argument-hint" in header:
+        header["argument-hint"] = str(header["argument-hint"])
+    assets = [File(f"{folder}/{one.path}", Path(one.origin).read_bytes(), one.executable) for one in skill.assets]
+    return [markdown(f"{folder}/SKILL.md", header, skill.body), *assets]
+
+
+def command_as_skill(command: Command, target: Target, folder: str = "", **more: Any) -> File:
+    """A skill that is hidden from the model until the user types it."""
+    name = target.facts.command_name(command.name)
+    header = {
+        "name": name,
+        "description": short_description(command, target),
+        "argument-hint": command.argument_hint or None,
+        "disable-model-invocation": True,
+    }
+    return markdown(f"{target.places.skills}/{folder or name}/SKILL.md", header | more, command_body(command, target))
+
+
+def command_body(command: Command, target: Target) -> str:
+    """The body for an assistant other than Claude Code, whose syntax it is written in."""
+    target.carried_keys(command)
+    if re.search(r"(?m)(?:^|\s)!`[^`\n]+`", command.body):
+        target.note(command, "its inline shell commands are shown to the model, not run first")
+    if re.search(r"\$ARGUMENTS\[\d|(?<![\w$])\$\d(?![\d,.])", re.sub(r"(?s)```.*?```", "", command.body)):
+        target.note(command, "its numbered arguments are left for the model to fill in")
+    if command.allowed_tools and not command.templated:
+        target.note(command, "`allowed-tools` is not carried over, so its tools may ask for permission")
+    return command.body.replace("$ARGUMENTS", target.facts.arguments)
+
+
+def key(path: str, address: tuple[str, ...], value: Any, seed: str = "") -> Part:
+    return Part(path, address, json.dumps(value, sort_keys=True), seed)
+
+
+def server_key(server: Server, target: Target, settings: dict[str, Any], table: str = "mcpServers") -> list[Output]:
+    for name in server.settings.keys() - {"command", "args", "env", "url", "headers", "type"}:
+        target.note(server, f"`{name}` is not carried over")
+    return [key(target.places.servers, (table, server.name), settings)]
+
+
+def pick(server: Server, *names: str) -> dict[str, Any]:
+    return {name: server.settings[name] for name in names if name in server.settings}
+
+
+def transport(server: Server) -> dict[str, Any]:
+    """How to reach the server, in the spelling that most assistants use."""
+    return pick(server, "url", "headers") if "url" in server.settings else pick(server, "command", "args", "env")
+
+
+def hook_group(hook: Hook, matcher: str, timeout: int | None) -> dict[str, Any]:
+    handler = {"type": "command", "command": hook.command} | ({"timeout": timeout} if timeout else {})
+    return ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+
+
+def hook_entry(hook: Hook, target: Target, entry: dict[str, Any], table: str = "hooks", seed: str = "") -> list[Output]:
+    """One element of an event's list, found again by its command."""
+    address = (table, target.facts.events[hook.event], f"[]{hook.command}")
+    return [key(target.places.hooks, address, entry, seed)]
+
+
+def filters_tools(hook: Hook) -> bool:
+    return "ToolUse" in hook.event and hook.matcher not in ("", "*", ".*")

@@ -1,0 +1,70 @@
+"""Cursor. It reads the headers of rules and agents line by line, not as YAML, so quotes would stay in the value."""
+
+import json
+import re
+
+from agent_assistant.assistants import common
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import File, Output
+from agent_assistant.content.items import Agent, Command, Hook, Rule, Server
+
+MANIFEST = b'{"name": "agent-assistant", "description": "Rules and agents installed by agent-assistant"}\n'
+
+skill = common.skill_files
+
+
+def agent(agent: Agent, target: Target) -> list[Output]:
+    name = target.facts.agent_name(agent.name)
+    target.carried_keys(agent)
+    if agent.tools is not None and not agent.read_only:
+        target.note(agent, "Cursor cannot limit an agent to a list of tools")
+    header = {"name": name, "description": _bare(agent.description), "readonly": "true" if agent.read_only else ""}
+    return _files(f"{target.places.agents}/{name}.md", header, agent.body or agent.description, target)
+
+
+def command(command: Command, target: Target) -> list[Output]:
+    return [common.command_as_skill(command, target)]
+
+
+def rule(rule: Rule, target: Target) -> list[Output]:
+    header = {
+        "description": _bare(rule.description),
+        "globs": ",".join(glob for path in rule.paths for glob in _without_braces(path)),
+        "alwaysApply": "true" if rule.trigger == "always" else "false",
+    }
+    return _files(f"{target.places.rules}/{rule.name}.mdc", header, rule.body, target)
+
+
+def _files(path: str, header: dict[str, str], body: str, target: Target) -> list[Output]:
+    lines = "".join(f"{key}: {' '.join(value.split())}\n" for key, value in header.items() if value)
+    manifest = [File(f"{target.places.plugin}/.cursor-plugin/plugin.json", MANIFEST)] if target.places.plugin else []
+    return [File(path, f"---\n{lines}---\n\n{body}\n".encode()), *manifest]
+
+
+def _bare(text: str) -> str:
+    """Text that needs no quotes, so that a YAML parser and Cursor's own read it alike."""
+    text = re.sub(r"-{3,}", "--", re.sub(r":(?=\s|$)", " -", text)).replace(" #", " no. ")
+    return re.sub(r"^\W+", "", text)
+
+
+def _without_braces(glob: str) -> list[str]:
+    """Globs are separated by commas here, so `*.{ts,tsx}` has to be written out."""
+    found = re.search(r"\{([^{}]*)\}", glob)
+    if not found or glob.count(",") > 20:
+        return [glob]
+    choices = (glob[: found.start()] + choice.strip() + glob[found.end() :] for choice in found[1].split(","))
+    return [expanded for choice in choices for expanded in _without_braces(choice)]
+
+
+def server(server: Server, target: Target) -> list[Output]:
+    settings = common.VARIABLE.sub(r"${env:\1}", json.dumps(common.transport(server)))
+    return common.server_key(server, target, json.loads(settings))
+
+
+def hook(hook: Hook, target: Target) -> list[Output]:
+    if common.filters_tools(hook):
+        return target.skip(hook, "matches tools by Claude Code's names")
+    if not target.project:
+        target.note(hook, "Cursor runs Claude Code's hooks too, so it fires twice if it is installed for both")
+    entry = {"command": hook.command} | ({"timeout": hook.timeout} if hook.timeout else {})
+    return common.hook_entry(hook, target, entry, seed='{"version": 1}\n')

@@ -1,0 +1,83 @@
+"""The user's own agents, commands, skills and rules, in an assistant's folders."""
+
+import os
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agent_assistant.assistants.facts import NAMES
+from agent_assistant.assistants.target import Target
+from agent_assistant.content.items import Item, Skill
+from agent_assistant.content.layouts import KIND_OF_ENDING, PAPERWORK
+from agent_assistant.content.readers import read_item
+from agent_assistant.content.tree import read_text
+from agent_assistant.errors import Failure
+
+MAX_DEPTH = 4
+
+
+def own_items(target: Target, kind: str, ours: Container[str] = ()) -> Iterator[Item]:
+    """Each item's `source` is relative to the root, or absolute if it lies outside. `ours` are passed over."""
+    places = target.places
+    folders = {
+        "agent": (places.agents, *places.more_agents),
+        "command": (places.commands,),
+        "rule": (places.rules,),
+        "skill": (places.skills, *places.more_skills),
+    }
+    for folder in filter(None, folders[kind]):
+        if folder.startswith("~/"):
+            folder = (target.facts.home() / folder[2:]).as_posix()
+        for path in _skill_files(target.root, folder, ours) if kind == "skill" else _files(target.root, folder, ours):
+            # What cannot be read is not loaded by the assistant either.
+            with suppress(OSError, ValueError, Failure):
+                name = _name(kind, path[len(folder) + 1 :])
+                yield read_item(kind, name, path, read_text(os.path.join(target.root, path)), source=path)
+
+
+def _name(kind: str, path: str) -> str:
+    if kind == "skill":
+        return path.split("/")[-2]
+    ending = next((ending for ending in KIND_OF_ENDING if path.endswith(ending)), os.path.splitext(path)[1])
+    parts = path.removesuffix(ending).split("/")
+    return parts[-1] if kind == "agent" else ":".join(parts)
+
+
+def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:
+    try:
+        entries = [entry for entry in os.scandir(os.path.join(root, folder)) if not entry.name.startswith(".")]
+    except OSError:
+        return []
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:
+    for entry in _entries(root, folder):
+        path = f"{folder}/{entry.name}"
+        if path in ours or PAPERWORK.match(entry.name.lower()):
+            continue
+        if entry.name.endswith((".md", ".mdc", ".toml")) and entry.is_file():
+            yield path
+        elif depth and entry.is_dir():
+            yield from _files(root, path, ours, depth - 1)
+
+
+def _skill_files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:
+    for entry in _entries(root, folder):
+        path = f"{folder}/{entry.name}/SKILL.md"
+        if path in ours:
+            continue
+        if os.path.isfile(f"{entry.path}/SKILL.md"):
+            yield path
+        elif depth and entry.is_dir():
+            yield from _skill_files(root, f"{folder}/{entry.name}", ours, depth - 1)
+
+
+def own_skills() -> list[Skill]:
+    """The skills in every assistant's home, one of each name. Hidden ones are commands, not skills."""
+    skills: dict[str, Skill] = {}
+    for name in NAMES:
+        for skill in own_items(Target(name), "skill"):
+            if isinstance(skill, Skill) and not skill.extra.get("disable-model-invocation"):
+                skills.setdefault(skill.name, skill)
+    return list(skills.values())

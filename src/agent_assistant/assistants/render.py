@@ -1,0 +1,163 @@
+"""A library, rendered for one assistant."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from agent_assistant.assistants import antigravity, claude, codex, copilot, cursor, gemini, sharing
+from agent_assistant.assistants.facts import NAMES, facts_of
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import BLOCK, END, START, Output, Part, Wanted, claim
+from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill
+from agent_assistant.locations import APP, CODE_ASSISTANTS
+
+PLUGIN_ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b")
+
+
+class Assistant(Protocol):
+    """Each function is pure, but for the notes that it leaves on the target. No outputs means that it was skipped."""
+
+    def agent(self, agent: Agent, target: Target) -> list[Output]: ...
+    def command(self, command: Command, target: Target) -> list[Output]: ...
+    def rule(self, rule: Rule, target: Target) -> list[Output]: ...
+    def skill(self, skill: Skill, target: Target) -> list[Output]: ...
+    def server(self, server: Server, target: Target) -> list[Output]: ...
+    def hook(self, hook: Hook, target: Target) -> list[Output]: ...
+
+
+ASSISTANTS: dict[str, Assistant] = {
+    "claude": claude,
+    "codex": codex,
+    "gemini": gemini,
+    "antigravity": antigravity,
+    "copilot": copilot,
+    "cursor": cursor,
+}
+
+
+def render(items: list[Item], target: Target) -> list[Wanted]:
+    always = [item for item in items if isinstance(item, Rule) and item.trigger == "always"]
+    wanted = list(_always_on(always, target))
+    taken: dict[str, Item] = {}
+    # A pack's item goes before a built-in one that would take the same name.
+    for item in sorted(items, key=lambda item: item.pack == BUILTIN):
+        if isinstance(item, Rule) and item.trigger == "always":
+            continue
+        first = taken.setdefault(_claim(item, target) or item.label, item)
+        if first is not item:
+            choose = f"`agent-assistant pack update {first.pack} --exclude {first.source}` frees it"
+            target.skip(item, f"{first.label} from {first.pack} has its name here; {choose}")
+        elif one := render_item(item, target):
+            wanted.append(one)
+    return wanted
+
+
+def render_item(item: Item, target: Target) -> Wanted | None:
+    item = target.fill(item)
+    if isinstance(item, Hook | Server):
+        return _program(item, target)
+    if isinstance(item, Rule) and item.paths and sharing.gets_from_claude(target, "rules"):
+        return None
+    name = _installed_name(item, target)
+    if item.pack != BUILTIN and name.replace(":", "-") != item.name.replace(":", "-"):
+        target.note(item, f"is installed as {name}, because its own name is taken by a built-in")
+    outputs = getattr(ASSISTANTS[target.name], item.kind)(item, target)
+    cost = _context_bytes(item, target)
+    return Wanted(item.label, item.kind, outputs, _claim(item, target), context_bytes=cost) if outputs else None
+
+
+def _installed_name(item: Item, target: Target) -> str:
+    facts = target.facts
+    names = {"agent": facts.agent_name, "command": facts.command_name, "skill": facts.skill_name}
+    return names[item.kind](item.name) if item.kind in names else item.name
+
+
+def _claim(item: Item, target: Target) -> str:
+    return claim(item.kind, _installed_name(item, target)) if isinstance(item, Agent | Command | Skill) else ""
+
+
+def _context_bytes(item: Item, target: Target) -> int:
+    context, name, description = target.facts.context, len(item.name), len(item.description.encode())
+    if isinstance(item, Agent):
+        return context.agent + name + description
+    if isinstance(item, Skill) and not item.extra.get("disable-model-invocation"):
+        return context.skill + name + (description if context.skill_descriptions else name)
+    if isinstance(item, Rule) and item.trigger == "always":
+        return context.rule + len(item.body.encode())
+    return context.scoped_rule + name + description if isinstance(item, Rule) and context.scoped_rule else 0
+
+
+def _always_on(rules: list[Rule], target: Target) -> Iterator[Wanted]:
+    if not rules:
+        return
+    sources = sharing.instruction_sources(target)
+    if len(mine := sources[target.name]) > 1:
+        target.notes.append(Note(f"sees the always-on rules twice, as others need each of {' and '.join(mine)}"))
+    if target.instructions not in mine:
+        return
+    # A shared block must be the same text whoever installs it, so one assistant's spelling stands for both.
+    author = target.sibling(target.facts.shares_instructions_with or target.name)
+    readers = [name for name, places in sources.items() if target.instructions in places]
+    readers += [name for name in NAMES if facts_of(name).shares_instructions_with == author.name]
+    rules = [_with_entry(rule, author, readers) if rule.pack == BUILTIN else rule for rule in rules]
+    if not target.places.instructions:
+        yield from filter(None, (render_item(rule, target) for rule in rules))
+        return
+    text = "\n\n".join(author.fill(rule).body for rule in rules).replace(START, f"`{START}`").replace(END, f"`{END}`")
+    text = gemini.protect_instructions(text) if author.name == "gemini" else text
+    cost = target.facts.context.rule + len(text.encode())
+    yield Wanted("always-on rules", "rule", [Part(target.instructions, BLOCK, text)], context_bytes=cost)
+
+
+def _with_entry(core: Rule, author: Target, readers: list[str]) -> Rule:
+    """CORE inside the assistant's entry template, under a name that says whose it is."""
+    example = "cook:hard"
+    others = [facts_of(name) for name in NAMES if name in readers]
+    spellings = [
+        f"\nIn {facts.title}, commands are typed like {facts.typed(example)}."
+        for facts in others
+        if facts.typed(example) != author.facts.typed(example)
+    ]
+    entry = (CODE_ASSISTANTS / author.name / author.facts.entry).read_text("utf-8").strip()
+    body = entry.replace("{OTHER_SPELLINGS}", "".join(spellings)).replace("{CORE}", core.body)
+    return replace(core, name=APP, body=body)
+
+
+def _program(item: Hook | Server, target: Target) -> Wanted | None:
+    outputs: list[Output] = []
+    located = _with_plugin_root(item, target)
+    if isinstance(located, Server):
+        outputs = ASSISTANTS[target.name].server(located, target)
+        runs = json.dumps(located.settings, ensure_ascii=False)
+    elif located is None or sharing.gets_from_claude(target, "hooks"):
+        return None
+    elif not located.command:
+        target.skip(item, "is not a command hook")
+    elif located.event not in target.facts.events:
+        target.skip(item, f"there is no {located.event} event here")
+    else:
+        outputs = ASSISTANTS[target.name].hook(located, target)
+        # Our own hook is installed only by `--with hooks`, which is the consent.
+        runs = f"on {located.event}: {json.dumps(located.command, ensure_ascii=False)}" if item.pack != BUILTIN else ""
+    return Wanted(item.label, item.kind, outputs, runs=runs) if outputs else None
+
+
+def _with_plugin_root(item: Hook | Server, target: Target) -> Hook | Server | None:
+    """Claude Code tells a plugin's programs where the plugin is. Outside a plugin, the path has to be written in."""
+    text = item.command if isinstance(item, Hook) else json.dumps(item.settings)
+    if not PLUGIN_ROOT.search(text):
+        return item
+    folder = Path(item.folder)
+    if target.project and not folder.is_relative_to(target.project.resolve()):
+        target.skip(item, "runs a file of its pack, which has no path that every clone would share")
+        return None
+    path = (folder.relative_to(target.project.resolve()) if target.project else folder).as_posix()
+    if isinstance(item, Server):
+        return replace(item, settings=json.loads(PLUGIN_ROOT.sub(lambda _: json.dumps(path)[1:-1], text)))
+    # Setting the variable, as Claude Code does, works however the author quoted it.
+    return replace(item, command=f"export CLAUDE_PLUGIN_ROOT={shlex.quote(path)}; {text}")

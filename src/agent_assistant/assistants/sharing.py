@@ -1,0 +1,25 @@
+"""In a project, assistants read each other's files. Plan so that each sees an item once, where that can be done."""
+
+from agent_assistant.assistants.target import Target
+
+# Those that read only their own file come first, so that the others can make do with it.
+ORDER = ("codex", "gemini", "claude", "antigravity", "copilot", "cursor")
+
+
+def also_read(target: Target) -> tuple[str, ...]:
+    return () if any(map(target.has_text, target.places.unless)) else target.places.also_reads
+
+
+def instruction_sources(target: Target) -> dict[str, list[str]]:
+    """For each assistant of the project, the places from which it gets the always-on rules."""
+    peers = [target.sibling(name) for name in ORDER if name in (*target.peers, target.name)]
+    written: list[str] = []
+    for peer in peers:
+        if not {*also_read(peer), peer.instructions} & {*written}:
+            written.append(peer.instructions)
+    return {peer.name: [place for place in written if place in (*also_read(peer), peer.instructions)] for peer in peers}
+
+
+def gets_from_claude(target: Target, place: str) -> bool:
+    """Whether the assistant loads what Claude Code has in this place (`rules` or `hooks`) anyway."""
+    return "claude" in target.peers and getattr(target.sibling("claude").places, place) in also_read(target)

@@ -1,0 +1,42 @@
+"""What an assistant should have on disk. Paths are relative to the root, with forward slashes."""
+
+from msgspec import Struct
+
+BLOCK: tuple[str, ...] = ()
+START, END = "<!-- AGENT-ASSISTANT-START -->", "<!-- AGENT-ASSISTANT-END -->"
+
+
+class File(Struct, frozen=True):
+    """A whole file of ours."""
+
+    path: str
+    data: bytes
+    executable: bool = False
+
+
+class Part(Struct, frozen=True):
+    """Our part of a file that the user shares with us: a block of Markdown, or a key's value as JSON."""
+
+    path: str
+    address: tuple[str, ...]
+    text: str
+    seed: str = ""  # what the file starts from, if we have to create it
+
+
+Output = File | Part
+
+
+class Wanted(Struct, frozen=True):
+    """One item, rendered. Its first output is the one that makes the assistant load it."""
+
+    label: str
+    kind: str
+    outputs: list[Output]
+    claim: str = ""  # the name that it takes, which one of the user's own items may have already
+    runs: str = ""  # the program that it starts, if that needs consent
+    context_bytes: int = 0
+
+
+def claim(kind: str, name: str) -> str:
+    """Commands and skills are called in the same way, so they share their names."""
+    return f"{'agent' if kind == 'agent' else 'command'} {name.replace(':', '-').replace('_', '-').lower()}"
