@@ -1,8 +1,10 @@
 """Run a program away from the terminal, and leave nothing of it running."""
 
 import os
+import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import deque
@@ -25,12 +27,14 @@ if sys.platform == "win32":
     _END_TREE = """import os, subprocess, sys
 subprocess.run([os.path.expandvars('%SystemRoot%/System32/taskkill'), '/T', '/F', '/PID', sys.stdin.read().strip()])"""
     GUARD = [sys.executable, "-I", "-c", _END_TREE]
+    SWEEPER = [sys.executable, "-I", "-c", "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], True)"]
 else:
     DETACHED: dict[str, Any] = {"start_new_session": True}
     # TERM comes first so that an assistant can end the tools that it started in groups of their own.
     _END_TREE = """PATH=/usr/bin:/bin:$PATH; read -r group || exit; read -r _; kill -s TERM -- "-$group" || exit
 for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$group" || exit; done; kill -s KILL -- "-$group" """
     GUARD = ["/bin/sh", "-c", _END_TREE]
+    SWEEPER = ["/bin/sh", "-c", 'PATH=/usr/bin:/bin:$PATH; read -r _; [ -e "$0" ] && sleep 2 && rm -rf -- "$0"']
 
 _stops = 0  # how often stop_all has been called
 
@@ -50,9 +54,13 @@ def run_process(
     env: Mapping[str, str] | None = None,
     timeout: float,
     merge_output: bool = False,
+    give_up_on: bytes | None = None,
 ) -> Finished:
-    """A string is run by the shell, and `env` adds to our environment. Raises OSError if nothing could be started."""
-    with _guard() as watch:
+    """A string is run by the shell, and `env` adds to our environment. Raises OSError if nothing could be started.
+
+    The program is also ended as soon as its output matches the pattern `give_up_on`.
+    """
+    with _guard(GUARD) as guard:
         process = subprocess.Popen(
             command if isinstance(command, str) else _resolve(command),
             shell=isinstance(command, str),
@@ -63,11 +71,19 @@ def run_process(
             stderr=subprocess.STDOUT if merge_output else subprocess.PIPE,
             **DETACHED,
         )
-        watch(process.pid)
-        stdout, stderr = _Tail(process.stdout), _Tail(process.stderr)
+        guard.write(b"%d\n" % process.pid)
+        stdout, stderr = (_Tail(pipe, give_up_on, guard.close) for pipe in (process.stdout, process.stderr))
         in_background(lambda: _feed(process.stdin, stdin))
         timed_out = not wait_for(in_background(process.wait), timeout)
     return Finished(process.wait(), stdout.text(), stderr.text(), timed_out)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder, which is removed even if we are killed."""
+    folder = tempfile.TemporaryDirectory(prefix="agent-assistant-", ignore_cleanup_errors=True)
+    with _guard([*SWEEPER, folder.name]), folder:
+        yield Path(folder.name)
 
 
 def stop_all() -> None:
@@ -118,15 +134,14 @@ def _resolve(command: list[str]) -> list[str]:
 
 
 @contextmanager
-def _guard() -> Iterator[Callable[[int], object]]:
+def _guard(command: list[str]) -> Iterator[IO[bytes]]:
     quiet = subprocess.DEVNULL
-    guard = subprocess.Popen(GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, **DETACHED)
-    pipe = guard.stdin
-    assert pipe
+    guard = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, **DETACHED)
+    assert guard.stdin
     try:
-        yield lambda pid: pipe.write(b"%d\n" % pid)
+        yield guard.stdin
     finally:
-        pipe.close()
+        guard.stdin.close()
         guard.wait()
 
 
@@ -139,7 +154,8 @@ def _feed(pipe: IO[bytes] | None, text: str) -> None:
 class _Tail:
     """The end of a stream, read while the program runs."""
 
-    def __init__(self, pipe: IO[bytes] | None) -> None:
+    def __init__(self, pipe: IO[bytes] | None, pattern: bytes | None, on_match: Callable[[], None]) -> None:
+        self.pattern, self.on_match = pattern, on_match
         self.chunks: deque[bytes] = deque()
         self.reading = in_background(lambda: self._read(pipe))
 
@@ -149,7 +165,10 @@ class _Tail:
         size = 0
         with pipe:
             while chunk := os.read(pipe.fileno(), 1 << 16):
+                recent = self.chunks[-1][-1000:] + chunk if self.chunks else chunk
                 self.chunks.append(chunk)
+                if self.pattern and re.search(self.pattern, recent):
+                    self.on_match()
                 size += len(chunk)
                 while size > OUTPUT_LIMIT:
                     size -= len(self.chunks.popleft())

@@ -3,17 +3,27 @@
 import os
 import re
 import socket
-from importlib import import_module
 from pathlib import Path
 
 from msgspec import Struct
 
 from agent_assistant.errors import UsageError, unknown
+from agent_assistant.runner.backends import agy, claude, cmd, codex, copilot, cursor, gemini, llama
 from agent_assistant.runner.backends.base import Backend
 
+BACKENDS: dict[str, Backend] = {
+    "claude": claude,
+    "codex": codex,
+    "gemini": gemini,
+    "copilot": copilot,
+    "cursor": cursor,
+    "agy": agy,
+    "llama": llama,
+    "cmd": cmd,
+}
 CLI_KINDS = ("claude", "codex", "gemini", "copilot", "cursor", "agy")
 WAITING_KINDS = ("host", "human")
-KINDS = (*CLI_KINDS, "llama", "cmd", *WAITING_KINDS)
+KINDS = (*BACKENDS, *WAITING_KINDS)
 OTHER_NAMES = {"antigravity": "agy", "ollama": "llama"}
 # A model's name goes on a command line, where it must not pass for a flag. A local server names models as it likes.
 MODEL_NAME = re.compile(r"\w[\w.:/@+=,()\[\] -]*")
@@ -33,8 +43,7 @@ class Seat(Struct, frozen=True):
 
     @property
     def backend(self) -> Backend:
-        backend: Backend = import_module(f"agent_assistant.runner.backends.{self.kind}")
-        return backend
+        return BACKENDS[self.kind]
 
 
 def parse_seat(text: str) -> Seat:
@@ -53,7 +62,7 @@ def parse_seat(text: str) -> Seat:
 
 def usable() -> dict[str, str | None]:
     """For each seat that needs something on this machine, its problem or None. Starts and writes nothing."""
-    return {kind: Seat(kind).backend.problem("") for kind in (*CLI_KINDS, "llama")}
+    return {kind: BACKENDS[kind].problem("") for kind in (*CLI_KINDS, "llama")}
 
 
 def nested_clis_blocked() -> bool:

@@ -3,14 +3,16 @@
 import re
 from fnmatch import translate
 
+SECRET_FOLDERS = (".ssh", ".gnupg", ".aws")
 # Each is matched against every part of a path, so a folder of that name is secret with all that it holds.
 SECRET_GLOBS = (
     *(".env*", "*.env"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk"),
     *("*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfstate.backup"),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", "credentials.json"),
-    *(".ssh", ".gnupg", ".aws"),
+    *SECRET_FOLDERS,
 )
+SECRET_PATH_GLOBS = (*(f"**/{glob}" for glob in SECRET_GLOBS), *(f"**/{name}/**" for name in SECRET_FOLDERS))
 SECRET_NAME = re.compile("|".join(map(translate, SECRET_GLOBS)), re.IGNORECASE)
 # The header alone also appears in code that parses keys; a real key has its base64 soon after.
 PRIVATE_KEY = re.compile(
