@@ -1,0 +1,94 @@
+import os
+import re
+
+import click
+
+from agent_assistant.assistants import own_skills
+from agent_assistant.cli.output import echo_json, echo_table, json_option
+from agent_assistant.content.library import Library, load_library
+from agent_assistant.content.matching import COVERS, MAX_TAKEN, Match, covering, match
+from agent_assistant.errors import UsageError
+
+PUBLIC_SEARCH = "https://skills.sh"
+DESCRIPTION_WIDTH = 90
+
+
+@click.group("skills")
+def command() -> None:
+    """Find the skills that fit a request.
+
+    \b
+    Example:
+      agent-assistant skills match "this test only fails in CI"
+    """
+
+
+@command.command("match")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--profile", metavar="DOMAIN:CATEGORY", help="Favour this agent profile's skills in close calls.")
+@click.option("--top", metavar="N", type=click.IntRange(min=1), default=5, show_default=True, help="Show N at most.")
+@click.option("--read", is_flag=True, help=f"Print the text of the skills that cover it, {MAX_TAKEN} at most.")
+@json_option
+def match_(words: tuple[str, ...], profile: str | None, top: int, read: bool, as_json: bool) -> None:
+    """Rank the built-in skills, those from packs and your own against a request.
+
+    A fitness of 0.8 or more means that the skill covers the request. This works offline and changes nothing.
+
+    \b
+    Examples:
+      agent-assistant skills match "customers get charged twice"
+      agent-assistant skills match "rename a column with no downtime" --profile data:execution --read
+      agent-assistant skills match "memory keeps growing" --top 3 --json
+    """
+    text = " ".join(words)
+    if not text.strip():
+        raise UsageError('The request is empty. Describe it, as in: skills match "this test only fails in CI".')
+    if profile and not re.fullmatch(r"[\w-]+:[\w-]+", profile.strip()):
+        raise UsageError(f"{profile!r} is not a profile. Write it as DOMAIN:CATEGORY, such as backend:execution.")
+    library = load_library()
+    skills = {skill.name: skill for skill in own_skills()} | library.skills
+    matches = match(skills.values(), text, profile)[:top]
+    taken = covering(matches)
+    if as_json:
+        echo_json([_as_data(found, with_body=read and found in taken) for found in matches])
+    elif read:
+        for found in taken:
+            click.echo(_full_text(found))
+    else:
+        echo_table(map(_row, matches))
+    if not taken:
+        click.echo(_where_to_look(library, text, profile), err=as_json)
+
+
+def _row(found: Match) -> tuple[str, ...]:
+    about = found.skill.description
+    about = about if len(about) <= DESCRIPTION_WIDTH else f"{about[: DESCRIPTION_WIDTH - 3]}..."
+    return f"{found.fitness:.2f}", found.skill.name, found.skill.pack or "(yours)", about
+
+
+def _as_data(found: Match, *, with_body: bool) -> dict[str, object]:
+    skill = found.skill
+    data = {"name": skill.name, "fitness": found.fitness, "covers": found.covers}
+    data |= {"pack": skill.pack or None, "description": skill.description}
+    return data | {"body": skill.body} if with_body else data
+
+
+def _full_text(found: Match) -> str:
+    skill = found.skill
+    heading = f"Skill {skill.name} (fitness {found.fitness:.2f}): {skill.description}"
+    if skill.assets:
+        asset = skill.assets[0]
+        heading += f"\nThe files that it names are in {os.path.normpath(asset.origin[: -len(asset.path)])}"
+    return f"{heading}\n\n{skill.body}\n"
+
+
+def _where_to_look(library: Library, text: str, profile: str | None) -> str:
+    lines = [f"No skill covers this request: none has a fitness of {COVERS} or more."]
+    for found in covering(match(library.left_out_skills, text, profile)):
+        skill = found.skill
+        lines.append(
+            f"{skill.name} ({found.fitness:.2f}) would, but is left out of the pack {skill.pack}. To take it in, "
+            f"change --only or --exclude with `agent-assistant pack update {skill.pack}`."
+        )
+    lines.append(f"Public skills can be searched at {PUBLIC_SEARCH} and added with `agent-assistant pack add`.")
+    return "\n".join(lines)
