@@ -1,7 +1,7 @@
 """Text as the terms and phrases by which a request and a skill are compared."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -15,29 +15,31 @@ Pair = tuple[str, str]
 
 PASSAGE_TERMS = 24
 
-_WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
-_NEGATION = re.compile(r"\b(?:[a-z]+n['\u2019]t|cannot|cant|dont|doesnt|wont|isnt)\b")
-_CONTRACTION = re.compile(r"['\u2019](?:s|m|d|re|ve|ll)\b")
-_BRITISH = re.compile(r"(?<=\w{3}[lmnrt])(?<!prom)is(?=(?:e|es|ed|er|ing|ation)$)")
+# Splitting is quicker than a pattern, which then need only see each distinct word once.
+_SPACES = str.maketrans(dict.fromkeys('!"$%&()*,-./:;<=>?@[\\]^_`{|}~\u2013\u2014\u2026', " ") | {"\u2019": "'"})
+_WORD = re.compile(r"\w[\w']*(?:\+\+|#)?")
+_NEGATION = re.compile(r".+n't|cannot|cant|dont|doesnt|wont|isnt")
+_BRITISH = re.compile(r"is(?<=\w{3}[lmnrt]is)(?=(?:e|es|ed|er|ing|ation)$)")  # optimise, but not raise
 _CLAUSE_END = re.compile(r"[,;!?\n]|[.:]\s")
 
-_stem = Stemmer("english", 0).stemWord
+_stem: Callable[[str], str] = Stemmer("english", 0).stemWord
 _SKIPPED = frozenset(vocabulary.SKIPPED.split())
 _SYNONYMS = {_stem(word): _stem(group.split()[0]) for group in vocabulary.SYNONYMS.split(",") for word in group.split()}
 
 
 @cache
-def _term(word: str) -> str:
-    stem: str = _stem(_BRITISH.sub("iz", word) if "is" in word else word)
+def _term(token: str) -> str:
+    """One spelling for all the forms of a word, or nothing for a word that is skipped."""
+    word = found[0] if (found := _WORD.search(token)) else ""
+    if _NEGATION.fullmatch(word):
+        return "not"
+    word = word.partition("'")[0]
+    stem = "" if word in _SKIPPED else _stem(_BRITISH.sub("iz", word))
     return _SYNONYMS.get(stem, stem)
 
 
 def terms(text: str) -> list[str]:
-    """The words in order, with one spelling for all the forms of each."""
-    text = text.casefold()
-    if "'" in text or "\u2019" in text:
-        text = _CONTRACTION.sub("", _NEGATION.sub("not", text))
-    return [_term(word) for word in _WORD.findall(text) if word not in _SKIPPED]
+    return list(filter(None, map(_term, text.casefold().translate(_SPACES).split())))
 
 
 def clauses(text: str) -> list[list[str]]:

@@ -1,0 +1,66 @@
+"""Time `skills match`, whole process, with 1,000 added skills of about 4 KB. The target is 0.3 s."""
+
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from agent_assistant.content.library import Library
+from agent_assistant.content.pack import Pack
+from agent_assistant.locations import TEMPLATES
+
+SKILLS = 1000
+RUNS = 11
+SHORT = "the checkout test fails now and then in CI but passes locally"
+REQUESTS = {"short request": SHORT, "page-long request": ". ".join([SHORT] * 50)}
+
+
+def write_skills(folder: Path) -> None:
+    """Shuffled text from the built-in skills, so that most of them share words with any request."""
+    builtin = list(Library([Pack("builtin", TEMPLATES)]).skills.values())
+    words = re.findall(r"[A-Za-z]+,?", " ".join(skill.body for skill in builtin))
+    lines = [line for skill in builtin for line in skill.body.splitlines() if line]
+    pick = random.Random(0)
+    for number in range(SKILLS):
+        name = f"{pick.choice(builtin).name}-{number}"
+        header = f"name: {name}\ndescription: {' '.join(pick.choices(words, k=40))}"
+        (folder / name).mkdir(parents=True)
+        body = "\n".join(pick.choices(lines, k=60))[:3750]
+        (folder / name / "SKILL.md").write_text(f"---\n{header}\n---\n\n{body}\n", encoding="utf-8")
+
+
+def run(home: str, *args: str) -> tuple[float, float]:
+    """Seconds on the clock and of CPU."""
+    env = {"HOME": home, "USERPROFILE": home, "PATH": "", "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
+    start, before = time.perf_counter(), os.times()
+    subprocess.run([sys.executable, "-m", "agent_assistant", *args], env=env, cwd=home, check=True, capture_output=True)
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return time.perf_counter() - start, cpu
+
+
+def measure(label: str, home: str) -> None:
+    for kind, request in REQUESTS.items():
+        clock, cpu = zip(*(run(home, "skills", "match", request) for _ in range(RUNS)), strict=True)
+        print(f"{label}, {kind}: {statistics.median(clock):.3f} s, CPU {statistics.median(cpu):.2f} s")
+
+
+def main() -> None:
+    print(f"Medians of {RUNS} runs")
+    with tempfile.TemporaryDirectory() as home:
+        measure("built-in skills only", home)
+        write_skills(Path(home, ".claude", "skills"))
+        measure(f"{SKILLS:,} of the user's own", home)
+    with tempfile.TemporaryDirectory() as home:
+        write_skills(Path(home, "many", "skills"))
+        run(home, "pack", "add", str(Path(home, "many")))
+        measure(f"{SKILLS:,} in a pack", home)
+
+
+if __name__ == "__main__":
+    main()
