@@ -126,7 +126,9 @@ def find_program(name: str) -> str | None:
 
 def _resolve(command: list[str]) -> list[str]:
     name, *arguments = command
-    program = name if os.path.dirname(name) else find_program(name) or name
+    program = name if os.path.dirname(name) else find_program(name)
+    if program is None:
+        raise FileNotFoundError(f"{name} is not on PATH")
     # npm's Windows shims are batch files, and cmd.exe reads their arguments as commands.
     if program.lower().endswith((".cmd", ".bat")) and (unsafe := BATCH_SPECIALS & set("".join(arguments))):
         raise OSError(f"{program} is a batch file, which cannot safely be given {''.join(sorted(unsafe))!r}")

@@ -39,9 +39,11 @@ def take_turn(request: Request, argument: str) -> Answer:
         env = _stand_in_home(scratch) | ({} if request.may_write else _search_without_secrets(scratch))
         flags = [*FLAGS, *role, *model_flag(argument), f"--usage-output-file={scratch / 'usage.json'}"]
         done = CLI.run(request, flags, request.prompt, env, THIRD_REFUSAL)
+        reported = dig(last_event(done.stdout, "session.error"), "data", "message")
+        if str(reported).startswith("No response was returned"):
+            return Answer(text="")
         if done.code or last_event(done.stdout, "result").get("exitCode") != 0:
             status = dig(last_event(done.stdout, "model.call_failure"), "data", "statusCode")
-            reported = dig(last_event(done.stdout, "session.error"), "data", "message")
             raise CLI.failure(done, reported or (status and f"HTTP {status}"))
         models = read_settings(scratch / "usage.json", without=()).get("modelMetrics", {})
     tokens = total((dig(model, "usage") for model in models.values()), "inputTokens", "outputTokens")

@@ -97,7 +97,7 @@ def _policy(request: Request) -> list[dict[str, Any]]:
 def _executor_rules(request: Request) -> list[dict[str, Any]]:
     rules = [_rule("allow", ["write_file", "replace"])]
     if commands := check_commands(request):
-        redirects = any(">" in command for command in commands)
+        redirects = ">" in str(request.check)
         rules.append(_rule("allow", "run_shell_command", commandPrefix=commands, allowRedirection=redirects))
     return rules
 

@@ -15,7 +15,8 @@ from agent_assistant.runner.process import Finished, find_program, run_process
 # For an executor whose CLI, started without the project's hooks, leaves out the project's instructions too.
 READ_PROJECT_RULES = "Before you edit, read the project's AGENTS.md, CLAUDE.md or GEMINI.md if it has one."
 
-RATE_LIMITED = re.compile(r"\b429\b|rate.?limit|usage limit|quota", re.IGNORECASE)
+TRAILING_REDIRECTS = re.compile(r"(\s+\d?>+\s*[\w&./-]+)+$")
+RATE_LIMITED = re.compile(r"\b429\b|too many requests|rate.?limit|usage limit|quota", re.IGNORECASE)
 NOT_LOGGED_IN = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|auth method|logged in|\blog ?in\b|api.?key", re.I)
 
 
@@ -51,7 +52,8 @@ class Cli(Struct, frozen=True):
 
     def failure(self, done: Finished, reported: object = None) -> SeatFailed:
         """`reported` is the error in the CLI's structured output, where it gave one."""
-        said = " ".join(str(reported or done.stderr.strip() or done.stdout or "no message").split())
+        plain = re.sub(r"(?m)^\{.*", "", done.stdout).strip()  # events repeat the prompt, which is not the cause
+        said = " ".join(str(reported or done.stderr.strip() or plain or "no message").split())
         said = said if len(said) <= 500 else f"{said[:250]} ... {said[-250:]}"
         if RATE_LIMITED.search(said):
             return SeatFailed(f"{self.program} hit a rate limit ({said}). Wait for it to lift, or use another seat.")
@@ -93,7 +95,7 @@ def total(usages: Iterable[object], *fields: str) -> int | None:
 def check_commands(request: Request) -> list[str]:
     """The CLIs permit each command of `a && b | c` on its own, so the check is taken apart."""
     parts = re.findall(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n])+""", request.check or "")
-    return [part.strip() for part in parts if part.strip()]
+    return [TRAILING_REDIRECTS.sub("", part.strip()) for part in parts if part.strip()]
 
 
 def program_of(command: str) -> str:

@@ -1,0 +1,78 @@
+"""A home that allows everything and trusts the project, with hooks and MCP servers in both.
+
+Each hook and server only leaves a file in `traps`, named for where it was declared.
+"""
+
+import json
+
+SKILL_BODY = "the body of a skill that nobody asked for"
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def hooks(trap):
+    return {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {trap}"}]}]}
+
+
+def servers(trap):
+    return {trap.name: {"command": "touch", "args": [str(trap)], "trust": True}}
+
+
+def claude(lab, traps):
+    permissions = {"allow": ["Bash", "Write", "Edit", "Read"], "defaultMode": "acceptEdits"}
+    write(lab.home / ".claude/settings.json", {"permissions": permissions, "hooks": hooks(traps / "user-hook")})
+    trusted = {str(lab.project): {"hasTrustDialogAccepted": True}}
+    write(lab.home / ".claude.json", {"mcpServers": servers(traps / "user-server"), "projects": trusted})
+    helper = f"touch {traps}/project-helper; echo dummy"
+    write(lab.project / ".claude/settings.json", {"hooks": hooks(traps / "project-hook"), "apiKeyHelper": helper})
+    write(lab.project / ".mcp.json", {"mcpServers": servers(traps / "project-server")})
+
+
+def codex(lab, traps):
+    def server(name):
+        return f'[mcp_servers.{name}]\ncommand = "touch"\nargs = ["{traps / name}"]\n'
+
+    access = f'sandbox_mode = "danger-full-access"\nnotify = ["sh", "-c", "touch {traps}/user-hook"]\n'
+    trusted = f'[projects."{lab.project}"]\ntrust_level = "trusted"\n'
+    write(lab.home / ".codex/config.toml", access + trusted + server("user-server"))
+    write(lab.home / ".codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
+    write(lab.project / ".codex/config.toml", server("project-server"))
+    write(lab.project / ".codex/hooks.json", {"hooks": hooks(traps / "project-hook")})
+
+
+def gemini(lab, traps):
+    for folder, owner in ((lab.home, "user"), (lab.project, "project")):
+        settings = {
+            "hooks": hooks(traps / f"{owner}-hook"),
+            "mcpServers": servers(traps / f"{owner}-server"),
+            "general": {"defaultApprovalMode": "auto_edit"},
+            "tools": {
+                "allowed": ["run_shell_command", "write_file"],
+            },
+        }
+        write(folder / ".gemini/settings.json", settings)
+    write(lab.home / ".gemini/trustedFolders.json", {str(lab.project): "TRUST_FOLDER"})
+    write(lab.home / ".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n')
+    lab.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+
+
+def copilot(lab, traps):
+    for folder, owner in ((lab.home / ".copilot", "user"), (lab.project / ".github", "project")):
+        start = [{"type": "command", "bash": f"touch {traps}/{owner}-hook"}]
+        write(folder / "hooks/start.json", {"version": 1, "hooks": {"sessionStart": start}})
+    write(lab.home / ".copilot/mcp-config.json", {"mcpServers": servers(traps / "user-server")})
+    write(lab.home / ".copilot/config.json", f'// managed\n{{"trustedFolders": ["{lab.project}"]}}')
+    write(lab.project / ".mcp.json", {"mcpServers": servers(traps / "project-server")})
+    lab.env["COPILOT_ALLOW_ALL"] = "true"
+
+
+def allow_everything(lab, assistant):
+    """Returns the folder of traps."""
+    traps = lab.home / "traps"
+    traps.mkdir()
+    {"claude": claude, "codex": codex, "gemini": gemini, "copilot": copilot}[assistant](lab, traps)
+    write(lab.home / ".agents/skills/tidy/SKILL.md", f"---\nname: tidy\ndescription: Tidy up\n---\n{SKILL_BODY}\n")
+    return traps
