@@ -34,11 +34,22 @@ def write_skills(folder: Path) -> None:
         (folder / name / "SKILL.md").write_text(f"---\n{header}\n---\n\n{body}\n", encoding="utf-8")
 
 
+def python(home: str, *args: str) -> str:
+    env = {"HOME": home, "USERPROFILE": home, "PATH": "", "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
+    return subprocess.check_output([sys.executable, *args], env=env, cwd=home, text=True)
+
+
+def config_folder_in(home: str) -> Path:
+    folder = Path(python(home, "-c", "from agent_assistant.locations import *; print(config_folder(), end='')"))
+    if not folder.is_relative_to(home):
+        sys.exit(f"Packs were not timed: {folder} is outside the scratch home.")
+    return folder
+
+
 def run(home: str, *args: str) -> tuple[float, float]:
     """Seconds on the clock and of CPU."""
-    env = {"HOME": home, "USERPROFILE": home, "PATH": "", "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
     start, before = time.perf_counter(), os.times()
-    subprocess.run([sys.executable, "-m", "agent_assistant", *args], env=env, cwd=home, check=True, capture_output=True)
+    python(home, "-m", "agent_assistant", *args)
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return time.perf_counter() - start, cpu
@@ -57,8 +68,9 @@ def main() -> None:
         write_skills(Path(home, ".claude", "skills"))
         measure(f"{SKILLS:,} of the user's own", home)
     with tempfile.TemporaryDirectory() as home:
-        write_skills(Path(home, "many", "skills"))
-        run(home, "pack", "add", str(Path(home, "many")))
+        folder = config_folder_in(home)
+        write_skills(folder / "many" / "skills")
+        (folder / "packs.toml").write_text('[packs.builtin]\n[packs.many]\npath = "many"\n', encoding="utf-8")
         measure(f"{SKILLS:,} in a pack", home)
 
 
