@@ -1,0 +1,190 @@
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from agent_assistant.cli.output import count, echo_json, echo_table, json_option
+from agent_assistant.cli.run import shared
+from agent_assistant.errors import Failure, UsageError
+from agent_assistant.runner import sitting, store
+from agent_assistant.runner.events import Settings
+from agent_assistant.runner.history import History
+from agent_assistant.runner.log import Log
+from agent_assistant.runner.seating import choose_seats, on_terminal
+from agent_assistant.runner.text import outline, printable, some
+from agent_assistant.runner.undo import undo_run
+
+ROLES = ("lead", "executor", "reviewer", "adversary", "defender")
+REPLY_LIMIT = 4 << 20  # bytes
+
+run_argument = click.argument("run", required=False)
+yes_option = click.option("--yes", is_flag=True, help="Accept the log of a run that you did not start here.")
+
+
+@click.group("runs")
+def command() -> None:
+    """Look at, carry on or undo the runs in this folder. RUN is an id or its start, and defaults to the latest.
+
+    \b
+    Examples:
+      agent-assistant runs list
+      agent-assistant runs resume --reviewer gemini
+      agent-assistant runs undo
+    """
+
+
+@command.command("list")
+@json_option
+def list_runs(as_json: bool) -> None:
+    """List the runs, oldest first.
+
+    \b
+    Examples:
+      agent-assistant runs list --json
+    """
+    rows = [_row(folder) for folder in store.folders(shared.project_root())]
+    if as_json:
+        echo_json(rows)
+    elif rows:
+        echo_table([printable(" ".join(row[key].split()))[:70] for key in ("run", "outcome", "title")] for row in rows)
+    else:
+        click.echo("There are no runs in this folder. Start one with `agent-assistant run`.")
+
+
+def _row(folder: Path) -> dict[str, Any]:
+    try:
+        history = History(Log.read(folder).events)
+    except Failure:
+        return {"run": folder.name, "outcome": "unreadable", "protocol": None, "title": "`runs show` says why"}
+    started = history.started
+    return {
+        "run": folder.name,
+        "outcome": history.stopped.outcome,
+        "protocol": started.protocol,
+        "title": started.title,
+    }
+
+
+@command.command()
+@run_argument
+@json_option
+def show(run: str | None, as_json: bool) -> None:
+    """Say how a run stands, and print the prompt that it is waiting on.
+
+    \b
+    Examples:
+      agent-assistant runs show
+    """
+    shared.report(History(Log.read(store.find(shared.project_root(), run)).events), as_json)
+
+
+def settings_options(function: shared.Function) -> shared.Function:
+    seats = (shared.seat_option(role, multiple=True) for role in ROLES)
+    limits = (shared.check_option(), shared.timeout_option(None), shared.max_tokens_option)
+    for option in reversed((*seats, shared.default_seat_option, *limits, yes_option, json_option)):
+        function = option(function)
+    return function
+
+
+@command.command()
+@run_argument
+@settings_options
+def resume(run: str | None, as_json: bool, **flags: Any) -> None:
+    """Carry on with a run. No finished turn is repeated, and the options replace those that it had.
+
+    \b
+    Examples:
+      agent-assistant runs resume
+      agent-assistant runs resume --reviewer gemini --timeout 1800
+    """
+    _carry_on(store.find(shared.project_root(), run), None, as_json, flags)
+
+
+@command.command()
+@run_argument
+@settings_options
+def reply(run: str | None, as_json: bool, **flags: Any) -> None:
+    """Read the reply that a run is waiting for from stdin, and carry on.
+
+    \b
+    Examples:
+      agent-assistant runs reply < review.json
+      echo "Use PostgreSQL" | agent-assistant runs reply
+    """
+    folder = store.find(shared.project_root(), run)
+    if sys.stdin.isatty():
+        click.echo("Paste the reply, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", err=True)
+    if len(data := sys.stdin.buffer.read(REPLY_LIMIT + 1)) > REPLY_LIMIT:
+        raise UsageError(f"The reply on stdin is over {REPLY_LIMIT:,} bytes. Send only the JSON object.")
+    _carry_on(folder, data.decode("utf-8-sig", errors="replace"), as_json, flags)
+
+
+def _carry_on(folder: Path, reply: str | None, as_json: bool, flags: dict[str, Any]) -> None:
+    log = Log.read(folder)
+    history = History(log.events)
+    settings = history.settings if history.stopped.final else _settle(log, **flags)  # asks before the live view starts
+    shared.conduct(partial(sitting.resume, shared.project_root(), folder, settings, reply=reply), as_json)
+
+
+def _settle(
+    log: Log, yes: bool, seat: str | None, check: str | None, timeout: float | None, max_tokens: int | None,
+    **roles: Sequence[str],
+) -> Settings:  # fmt: skip
+    before = History(log.events).settings
+    given = {
+        role: roles.get(role) or [seat] * len(old) if seat else roles.get(role) for role, old in before.seats.items()
+    }
+    named = {role: seats for role, seats in given.items() if seats}
+    for role in (role for role in ROLES if roles[role]):
+        if len(roles[role]) != (seated := len(before.seats.get(role, ()))):
+            raise UsageError(f"This run has {count(seated, f'{role} seat')}. Pass --{role} once for each.")
+    from_log: dict[str, Any] = {role: ", ".join(seats) for role, seats in before.seats.items() if role not in named}
+    from_log |= {"check": before.check} if before.check and not check else {}
+    if from_log and not yes:
+        flags = " ".join(f"--{name}" for name in from_log)
+        _require_trust(log, f"Its log asks for:\n{outline(from_log)}", f"Pass {flags} again, or --yes to accept these.")
+    return replace(
+        before,
+        seats=before.seats | choose_seats(named),
+        check=check or before.check,
+        timeout=timeout or before.timeout,
+        max_tokens=max_tokens or before.max_tokens,
+    )
+
+
+def _require_trust(log: Log, risk: str, remedy: str) -> None:
+    if store.is_trusted(log):
+        return
+    warning = printable(f"{log.path} is from a run that you did not start in this copy of the project. {risk}")
+    if not (on_terminal() and click.confirm(f"{warning}\nGo on?", err=True)):
+        raise UsageError(f"{warning}\n{remedy}")
+
+
+@command.command()
+@run_argument
+@yes_option
+@json_option
+def undo(run: str | None, yes: bool, as_json: bool) -> None:
+    """Put back the files that a run changed, uncommitted and untracked ones too. Your later edits are kept.
+
+    \b
+    Examples:
+      agent-assistant runs undo
+    """
+    folder = store.find(shared.project_root(), run)
+    if not yes:
+        _require_trust(Log.read(folder), "Undoing it replaces files with its snapshot's.", "Pass --yes to accept that.")
+    undone = undo_run(shared.project_root(), folder)
+    if as_json:
+        echo_json({"run": folder.name, "restored": undone.restored, "kept": undone.kept, "backup": undone.backup})
+        return
+    lines = (
+        f"Put back {count(len(undone.restored), 'file')}: {some(undone.restored)}" if undone.restored else "",
+        f"Kept, because you edited them since: {some(undone.kept)}" if undone.kept else "",
+        f"The versions that were replaced are in {undone.backup}" if undone.backup else "",
+    )
+    click.echo(printable("\n".join(filter(None, lines))) or "There is nothing to undo.")

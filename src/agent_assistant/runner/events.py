@@ -1,0 +1,180 @@
+"""The lines of events.jsonl. Every report of a run is a view of these."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+Tree = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}$")]  # a snapshot's id
+
+PASSES = ("clean-pass", "resolved-pass", "arbitrated-pass", "approved", "proceed", "passed")
+
+
+def exit_code(outcome: str) -> int:
+    return 0 if outcome in PASSES else {"interrupted": 3, "waiting": 4}.get(outcome, 1)
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    seats: dict[str, list[str]]  # by role
+    check: str | None = None
+    rounds: int
+    timeout: float = 900
+    max_tokens: int | None = None
+
+
+class Change(Struct, frozen=True):
+    path: str
+    status: Literal["added", "changed", "deleted"]
+
+
+class Quote(Struct, frozen=True):
+    """Where the runner found a finding's quote, with the code around it."""
+
+    line: int
+    last_line: int
+    excerpt: str
+    excerpt_line: int
+
+
+class Waiting(Struct, frozen=True, kw_only=True):
+    role: str
+    seat: str
+    expects: str
+    writes: bool
+    ids: list[str]
+    files: list[str]
+    schema: dict[str, Any]
+    prompt: str
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="event"):
+    time: float = 0  # seconds since the epoch
+    step: int = 0  # counts what the protocol has asked for, so that a replay finds each answer again
+
+
+class Started(Event, frozen=True, kw_only=True, tag="started"):
+    format: int = FORMAT
+    run: str
+    protocol: str
+    title: str
+    options: dict[str, Any]
+    settings: Settings
+    most_turns: int
+    tree: Tree
+
+
+class Resumed(Event, frozen=True, kw_only=True, tag="resumed"):
+    settings: Settings
+
+
+class TurnEvent(Event, frozen=True, kw_only=True):
+    role: str
+    speaker: str  # the role, or its name where several seats share one
+    seat: str
+    expects: str
+    round: int
+    writes: bool
+    tree: Tree  # the project at this moment
+
+
+class TurnStarted(TurnEvent, frozen=True, kw_only=True, tag="turn-started"):
+    prompt_bytes: int
+    mailbox: tuple[int, str]  # its length and digest, to see afterwards whether the turn rewrote it
+
+
+class TurnEnded(TurnEvent, frozen=True, kw_only=True, tag="turn-ended"):
+    to: str
+    status: Literal["accepted", "invalid", "failed", "stale"]
+    reply: dict[str, Any] | None = None
+    problem: str | None = None
+    quotes: list[Quote | None] = []  # one for each of the reply's findings
+    changed: list[str] = []
+    duration_ms: int
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class Observed(Event, frozen=True, kw_only=True, tag="observed"):
+    tree: Tree
+
+
+class CheckStarted(Event, frozen=True, kw_only=True, tag="check-started"):
+    command: str
+    tree: Tree
+
+
+class Checked(Event, frozen=True, kw_only=True, tag="checked"):
+    command: str
+    round: int
+    problem: str | None  # None if it passed
+    output: str
+    duration_ms: int
+    changed: list[str]
+    tree: Tree
+
+
+class Kept(Event, frozen=True, kw_only=True, tag="kept"):
+    name: str
+    value: Any
+
+
+class Posted(Event, frozen=True, kw_only=True, tag="posted"):
+    """A mailbox entry that the runner writes itself."""
+
+    sender: str
+    to: str
+    type: str
+    text: str
+    stamp: str | None = None
+
+
+class Raised(Event, frozen=True, kw_only=True, tag="raised"):
+    """A finding or a critique. `fields` holds it as its author gave it."""
+
+    id: str
+    by: str
+    round: int
+    status: str
+    severity: str
+    title: str
+    file: str | None = None
+    line: int | None = None
+    quote: Quote | None = None
+    unverified: bool = False
+    fields: dict[str, Any]
+
+
+class Moved(Event, frozen=True, kw_only=True, tag="moved"):
+    """One entry in a finding's history, and the status that it leaves."""
+
+    id: str
+    by: str
+    round: int
+    action: str
+    text: str
+    status: str
+
+
+class Stopped(Event, frozen=True, kw_only=True, tag="stopped"):
+    outcome: str
+    final: bool = False
+    reason: str = ""
+    stamp: str | None = None
+    details: dict[str, Any] = {}
+    waiting: Waiting | None = None
+    changes: list[Change] = []
+    left_out: dict[str, str] = {}  # the changed files that the diff does not show, and why
+    diff: str = ""
+
+
+class Undone(Event, frozen=True, kw_only=True, tag="undone"):
+    restored: list[str]
+    kept: list[str]
+    backup: str | None  # the folder with the versions that were replaced
+    tree: Tree
+
+
+AnyEvent = (
+    Started | Resumed | TurnStarted | TurnEnded | Observed | CheckStarted | Checked | Kept | Posted | Raised | Moved
+    | Stopped | Undone
+)  # fmt: skip

@@ -1,0 +1,92 @@
+"""A git of our own over the user's files.
+
+Its git directory is new and empty, so no hook, filter or fsmonitor is configured, and the user's index, HEAD and
+stash are out of reach. It reads the repository's objects, so that committed files need no second copy.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from agent_assistant.errors import Failure, UsageError
+from agent_assistant.runner.process import find_program
+
+CONFIG = """[core]
+repositoryformatversion = 0
+compression = 1
+fsync = none
+quotepath = false
+longpaths = true
+"""
+WINDOWS_CONFIG = "filemode = false\nsymlinks = false\nignorecase = true\n"
+# Bytes are kept as they are, and a repository cannot hide a file from the diff by calling it binary.
+ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
+CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/", ".DS_Store")
+
+
+def require_git() -> str:
+    if not (program := find_program("git")):
+        raise UsageError("The runner takes its snapshots with git, which is not on PATH. Install git and try again.")
+    return program
+
+
+def ask_repository(root: Path, *args: str) -> str | None:
+    """Put a question to the project's own repository. Only for commands that read no file's content."""
+    command = [require_git(), "-c", "core.fsmonitor=false", "--no-optional-locks", *args]
+    done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def joined(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def split(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+class Git:
+    def __init__(self, root: Path, scratch: Path, objects: Path, index: Path) -> None:
+        self.root, self.scratch, self.program = root, scratch, require_git()
+        for name in ("refs", "info"):
+            (scratch / name).mkdir()
+        (scratch / "HEAD").write_text("ref: refs/heads/none\n")
+        (scratch / "config").write_text(CONFIG + (WINDOWS_CONFIG if os.name == "nt" else ""))
+        (scratch / "info/attributes").write_text(ATTRIBUTES)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
+            "GIT_DIR": str(scratch),
+            "GIT_WORK_TREE": str(root),
+            "GIT_OBJECT_DIRECTORY": str(objects),
+            "GIT_INDEX_FILE": str(index),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self.prefix = ""  # from the top of the repository to the project
+        self.in_repository = self._join_repository()
+
+    def _join_repository(self) -> bool:
+        """Take over the repository's objects and ignore rules, unless there is none or it ignores this folder."""
+        excludes = ["\n".join(CACHES).encode()]
+        question = "rev-parse --show-toplevel --git-path objects --git-path info/exclude --show-object-format"
+        found = (ask_repository(self.root, *question.split(), "--show-prefix") or "").split("\n")
+        joins = len(found) == 5 and not (found[4] and ask_repository(self.root, "check-ignore", "."))
+        if joins:
+            top, objects, exclude, hashing, self.prefix = found
+            self.env["GIT_WORK_TREE"] = top
+            if hashing == "sha1":
+                self.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{(self.root / objects).as_posix()}"'
+            files = (ask_repository(self.root, "config", "--path", "core.excludesFile"), exclude)
+            excludes += [path.read_bytes() for name in files if name and (path := self.root / name).is_file()]
+        (self.scratch / "info/exclude").write_bytes(b"\n".join(excludes))
+        return joins
+
+    def __call__(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+        env = self.env | {"GIT_INDEX_FILE": str(index)} if index else self.env
+        done = subprocess.run([self.program, *args], cwd=self.root, env=env, input=stdin, capture_output=True)
+        if done.returncode:
+            raise Failure(
+                f"A snapshot of {self.root} failed: {done.stderr.decode(errors='replace').strip()}\n"
+                "If a file cannot be read, mend its permissions or add it to .gitignore, and try again."
+            )
+        return done.stdout

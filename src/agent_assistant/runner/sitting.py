@@ -1,0 +1,104 @@
+"""One sitting of a run: from its start, or from where its log ends, until it stops."""
+
+import shutil
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from agent_assistant.errors import Failure, UsageError, unknown
+from agent_assistant.runner import store
+from agent_assistant.runner.engine import Run, Verdict
+from agent_assistant.runner.events import Resumed, Settings, Started, Stopped, Undone
+from agent_assistant.runner.git import require_git
+from agent_assistant.runner.history import History
+from agent_assistant.runner.log import Log
+from agent_assistant.runner.protocols import PROTOCOLS, module_name
+from agent_assistant.runner.record import Listener, Record, Stop, interrupted
+from agent_assistant.runner.snapshot import open_snapshots
+
+Play = Callable[[Run], Verdict]
+
+
+def protocol_named(name: str) -> Play:
+    if name not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    play: Play = import_module(f"agent_assistant.runner.protocols.{module_name(name)}").play
+    return play
+
+
+def start(
+    root: Path, protocol: str, title: str, options: object, settings: Settings, most_turns: int, listener: Listener
+) -> History:
+    require_git()
+    play, folder = protocol_named(protocol), store.new_folder(root, protocol)
+    with store.locked(root, folder), open_snapshots(root, folder) as snapshots:
+        try:
+            tree = snapshots.first()
+        except Failure as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise UsageError(str(error)) from None
+        log = Log(folder)
+        started = Started(
+            run=folder.name,
+            protocol=protocol,
+            title=title,
+            options=msgspec.to_builtins(options),
+            settings=settings,
+            most_turns=most_turns,
+            tree=tree,
+        )
+        started = log.append(started)
+        store.trust(log)
+        record = Record(log, snapshots, listener, tree)
+        listener(record.history, started)
+        return _sit(play, record, None)
+
+
+def resume(root: Path, folder: Path, settings: Settings, listener: Listener, reply: str | None = None) -> History:
+    """Go on with a run. The caller makes sure that the user has agreed to these settings."""
+    with store.locked(root, folder):
+        log = Log.read(folder)
+        history = History(log.events)
+        if history.last(Undone):
+            raise UsageError(f"Run {folder.name} was undone, so it cannot go on. Start a new run.")
+        if reply is not None and not history.stopped.waiting:
+            hint = "" if history.stopped.final else " Use `agent-assistant runs resume` to carry on."
+            raise UsageError(f"Run {folder.name} is not waiting for a reply: it is {history.stopped.outcome}.{hint}")
+        if history.stopped.final:
+            return history
+        play = protocol_named(history.started.protocol)
+        log.mend()
+        with open_snapshots(root, folder) as snapshots:
+            record = Record(log, snapshots, listener)
+            record.add(Resumed(settings=settings))
+            if not store.is_trusted(log):
+                store.trust(log)
+            return _sit(play, record, reply)
+
+
+def _sit(play: Play, record: Record, reply: str | None) -> History:
+    run = Run(record, reply)
+    try:
+        stopped = run.stopped(play(run))
+    except Stop as stop:
+        stopped = stop.stopped
+    except KeyboardInterrupt:
+        stopped = interrupted("The run was stopped by Ctrl-C or a signal.").stopped
+    except (Failure, OSError) as error:
+        stopped = interrupted(str(error)).stopped
+    record.log.mend()
+    record.add(_with_changes(stopped, record))
+    return record.history
+
+
+def _with_changes(stopped: Stopped, record: Record) -> Stopped:
+    """An interrupted run still says which files it has changed so far."""
+    if stopped.outcome != "interrupted":
+        return stopped
+    try:
+        return replace(stopped, changes=record.snapshots.changes(record.history.started.tree, record.tree()))
+    except Failure:
+        return stopped  # the reason already says why there is no snapshot

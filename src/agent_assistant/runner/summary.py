@@ -1,0 +1,122 @@
+"""How a run stands, as JSON and as text. Both come from its log alone."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import to_builtins
+
+from agent_assistant.runner.events import FORMAT, Stopped, Undone
+from agent_assistant.runner.history import History, Point
+from agent_assistant.runner.mailbox import mailbox_name
+from agent_assistant.runner.replies import UserAnswer
+from agent_assistant.runner.store import PROMPT_FILE, RUNS
+from agent_assistant.runner.text import clock, outline, printable, some
+from agent_assistant.runner.timings import usage
+
+
+def as_data(history: History) -> dict[str, Any]:
+    started, stopped, check = history.started, history.stopped, history.check
+    return {
+        "format": FORMAT,
+        "run": started.run,
+        "outcome": stopped.outcome,
+        "protocol": started.protocol,
+        "title": started.title,
+        "reason": stopped.reason or None,
+        "stamp": stopped.stamp,
+        "undone": bool(history.last(Undone)),
+        "seats": history.settings.seats,
+        "changes": to_builtins(stopped.changes),
+        "left_out": stopped.left_out,
+        "check": check and {"command": check.command, "passed": not check.problem, "problem": check.problem},
+        "findings": [_point(point) for point in history.points],
+        "details": stopped.details,
+        "duration_ms": history.duration_ms,
+        **usage(history.turns),
+        "mailbox": mailbox_name(history),
+        "folder": f"{RUNS}/{started.run}",
+        "waiting": stopped.waiting and to_builtins(stopped.waiting) | {"prompt_file": _prompt_file(history)},
+        "next": _next_command(history),
+    }
+
+
+def _point(point: Point) -> dict[str, Any]:
+    raised = point.raised
+    moves = [{"by": move.by, "round": move.round, "action": move.action, "text": move.text} for move in point.moves]
+    facts = {"id": point.id, "status": point.status, "by": raised.by, "unverified": raised.unverified}
+    return facts | raised.fields | {"history": moves}
+
+
+def _prompt_file(history: History) -> str:
+    return f"{RUNS}/{history.started.run}/{PROMPT_FILE}"
+
+
+def _next_command(history: History) -> str | None:
+    if history.stopped.final or history.last(Undone):
+        return None
+    return f"agent-assistant runs {'reply' if history.stopped.waiting else 'resume'} {history.started.run}"
+
+
+def as_text(history: History) -> str:
+    waits = history.stopped.waiting and not history.last(Undone)
+    return printable("\n".join(_waiting(history) if waits else _closing(history)))
+
+
+def _waiting(history: History) -> Iterator[str]:
+    waiting, reason = history.stopped.waiting, history.stopped.reason
+    assert waiting
+    yield f"{waiting.prompt}\n\n---"
+    yield f"Outcome: waiting for the {waiting.role}'s {waiting.expects} ({waiting.seat}). {reason}".rstrip()
+    yield f"The prompt above is also in {_prompt_file(history)}."
+    if waiting.expects == UserAnswer.TYPE:
+        yield "The question is for the user. Pass on their answer as plain text."
+    elif waiting.seat == "host" and not waiting.writes:
+        yield "Give this turn to a fresh read-only subagent, and pass on its reply unchanged."
+    yield f"Next: send the reply on stdin to `{_next_command(history)}`."
+
+
+def _closing(history: History) -> Iterator[str]:
+    stopped, check = history.stopped, history.check
+    yield f"Outcome: {stopped.outcome}" + (" (undone since)" if history.last(Undone) else "")
+    yield from filter(None, (stopped.reason, stopped.stamp, outline(stopped.details)))
+    yield ""
+    yield from _changes(stopped)
+    if check:
+        yield f"Check: `{check.command}` {check.problem or 'passed'}."
+    else:
+        yield "Check: nothing was run" + ("." if history.settings.check else ", because no --check was given.")
+    yield from _findings(history.points)
+    yield f"Cost: {_cost(history)}"
+    yield f"Mailbox: {mailbox_name(history)}"
+    yield f"Run: {RUNS}/{history.started.run}"
+    if command := _next_command(history):
+        yield f"Next: `{command}` carries on, and repeats no finished turn."
+
+
+def _changes(stopped: Stopped) -> Iterator[str]:
+    for status in ("added", "changed", "deleted"):
+        if paths := [change.path for change in stopped.changes if change.status == status]:
+            yield f"{status.capitalize()}: {some(paths)}"
+    if stopped.left_out:
+        yield f"Not shown to any seat: {some([f'{path} ({why})' for path, why in stopped.left_out.items()])}"
+    if stopped.final and not stopped.changes:
+        yield "No file was changed."
+
+
+def _findings(points: list[Point]) -> Iterator[str]:
+    for status in sorted({point.status for point in points}, key=lambda status: (status != "open", status)):
+        group = [point for point in points if point.status == status]
+        if status == "closed":
+            yield f"Closed: {', '.join(point.id for point in group)}"
+        else:
+            yield f"{status.capitalize()}:"
+            yield from (f"  {point.headline}" for point in group)
+
+
+def _cost(history: History) -> str:
+    turns, used = len(history.turns), usage(history.turns)
+    parts = [f"{turns} turn{'s' * (turns != 1)} in {clock(history.duration_ms)}"]
+    for name, shape, gaps in (("total_tokens", "{:,} tokens", "tokens"), ("cost_usd", "${:.2f}", "cost")):
+        if used[name] is not None:
+            parts.append(("at least " if used[f"turns_without_{gaps}"] else "") + shape.format(used[name]))
+    return ", ".join(parts) + ("; no seat reported tokens." if used["total_tokens"] is None else ".")

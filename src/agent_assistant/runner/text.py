@@ -1,0 +1,44 @@
+"""Showing other people's text so that it stays text."""
+
+import re
+from typing import Any
+
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def printable(text: str) -> str:
+    """With no colours, cursor movements or other control characters."""
+    return CONTROLS.sub("", ESCAPES.sub("", text))
+
+
+def fenced(text: str) -> str:
+    """In a fence that nothing inside can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def outline(value: Any) -> str:
+    """JSON data as indented lines for people to read."""
+    if isinstance(value, dict):
+        parts = {key: part for key, part in value.items() if part not in (None, [], {}, "")}
+        return "\n".join(
+            f"{key}:" + _hanging(("\n" if isinstance(part, list | dict) else " ") + outline(part))
+            for key, part in parts.items()
+        )
+    if isinstance(value, list):
+        return "\n".join(f"- {_hanging(outline(part))}" for part in value)
+    return str(value)
+
+
+def _hanging(text: str) -> str:
+    return text.replace("\n", "\n  ")
+
+
+def some(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def clock(milliseconds: float) -> str:
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes}:{seconds:02}"

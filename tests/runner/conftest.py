@@ -1,0 +1,52 @@
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from agent_assistant.runner import seats, sitting
+from agent_assistant.runner.events import Settings
+from agent_assistant.runner.protocols.team import most_turns
+from agent_assistant.runner.teams import plan
+from tests.runner.scripted import TASKS, Script, edits, responds, reviews, write
+
+cached_plan = cache(plan)  # rendering the roles is most of a short run's time
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Takes the place of the seat `claude`. By default, it builds something and approves of it."""
+    script = Script()
+    script.says(
+        TASK_ASSIGNMENT=TASKS,
+        SUBMISSION=edits({"app.py": "LIMIT = 10\n"}),
+        RESUBMISSION=responds("fix"),
+        REVIEW=reviews(),
+    )
+    monkeypatch.setitem(seats.BACKENDS, "claude", script)
+    return script
+
+
+@pytest.fixture
+def command(run):
+    """Run a command with --json, and give its result."""
+    return lambda *args, **options: json.loads(run(*args, "--json", **options).stdout)
+
+
+@pytest.fixture
+def team(command, script, monkeypatch):
+    monkeypatch.setattr("agent_assistant.cli.run.team.plan", cached_plan)
+    write({"app.py": "LIMIT = None\n"})
+    return lambda *args, **options: command("run", "team", "add rate limiting", "--seat", "claude", *args, **options)
+
+
+@pytest.fixture
+def start_team(script):
+    """Hold a run without the command line, and give its history whatever the outcome."""
+
+    def start(rounds, check=None):
+        seats = {role: ["claude"] for role in ("lead", "executor", "reviewer")}
+        options, settings = cached_plan("x", "backend", None), Settings(seats=seats, rounds=rounds, check=check)
+        return sitting.start(Path.cwd(), "team", "x", options, settings, most_turns(1, rounds), lambda *_: None)
+
+    return start

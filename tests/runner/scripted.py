@@ -1,0 +1,114 @@
+"""A seat that answers from a script in this process, and the replies that scripts are made of."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from agent_assistant.runner.backends.base import Answer
+
+TASKS = {"tasks": [{"id": "T1", "title": "Add the limit", "acceptance": ["it limits"]}]}
+DONE = {"status": "done", "summary": "Added it."}
+
+
+class Script:
+    """Stands in for a CLI. A reply is JSON data, text, an exception, or a function of the request that gives one."""
+
+    CAN_WRITE = True
+    JUDGES_A_COPY = False
+    PROMPT_LIMIT = 200_000
+
+    def __init__(self):
+        self.replies, self.requests = {}, []
+
+    def says(self, **replies):
+        """By reply type: one reply, or a list of them whose last is repeated."""
+        self.replies |= {kind: list(reply) if isinstance(reply, list) else [reply] for kind, reply in replies.items()}
+
+    def problem(self, argument):
+        return None
+
+    def take_turn(self, request, argument):
+        self.requests.append(request)
+        queue = self.replies[request.expects]
+        reply = queue.pop(0) if len(queue) > 1 else queue[0]
+        reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, BaseException):
+            raise reply
+        return Answer(text=reply if isinstance(reply, str) else json.dumps(reply), tokens=100)
+
+    @property
+    def asked(self):
+        return [request.expects for request in self.requests]
+
+    def prompts(self, kind):
+        return [request.prompt for request in self.requests if request.expects == kind]
+
+
+def listed(request, heading):
+    found = re.search(rf"## {heading}\n\n```\n(.*?)\n```", request.material, re.DOTALL)
+    return re.split(", |\n", found[1]) if found else []
+
+
+def open_ids(request):
+    return listed(request, "Ids that your reply must answer")
+
+
+def write(files, folder=Path()):
+    """None deletes a file."""
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            path.unlink()
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def edits(files, reply=DONE):
+    def turn(request):
+        write(files, request.folder)
+        return reply(request) if callable(reply) else reply
+
+    return turn
+
+
+def finding(severity="blocker", file="app.py", quote="LIMIT = 10", line=1, problem="The limit is wrong."):
+    place = {"file": file, "line": line, "quote": quote}
+    return {"severity": severity, "dimension": "correctness", **place, "problem": problem, "action": "Mend it."}
+
+
+def rules(status):
+    def turn(request):
+        rulings = [{"id": id, "status": status, "reason": "I looked."} for id in open_ids(request)]
+        return {"summary": "Ruled.", "rulings": rulings}
+
+    return turn
+
+
+def reviews(*findings, earlier="closed"):
+    def turn(request):
+        return rules(earlier)(request) | {"examined": listed(request, "Files under review"), "findings": list(findings)}
+
+    return turn
+
+
+def responds(action):
+    def turn(request):
+        responses = [{"id": id, "action": action, "evidence": "See line 1."} for id in open_ids(request)]
+        return {"summary": "Answered.", "responses": responses}
+
+    return turn
+
+
+def git(*args):
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *args]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def latest_run():
+    return max(Path("reports/runs").glob("2*"))
+
+
+def mailbox():
+    return next(Path("reports").glob("MAILBOX-*.md"))
