@@ -78,12 +78,12 @@ def test_what_must_stay_out_is_listed_with_its_reason_even_when_named(anywhere):
     write(dict.fromkeys([*reasons, "build/keep.log", "reports/runs/1/events.jsonl"], "HIDDEN"))
     write({"deploy/notes.txt": "HIDDEN" + PRIVATE_KEY, "logo.png": b"HIDDEN\0", "local.py": "", "src/keep.log": ""})
     write({".gitignore": "\ufeff*.log\r\nbuild/\r\n!\r\n!build/keep.log\r\n", "src/.gitignore": "/local.py\n!keep.log"})
-    write({"reports/plan.md": ""})
+    write({"reports/plan.md": "", "node_modules/a/index.js": "HIDDEN"})
     Path("empty").mkdir()
 
     whole = bundle(".")
     assert names(whole) == [".gitignore", "local.py", "reports/plan.md", "src/.gitignore", "src/keep.log"]
-    folders = {"build/": "ignored", "reports/runs/": "written by the runner"}
+    folders = {"build/": "ignored", "node_modules/": "ignored", "reports/runs/": "written by the runner"}
     assert {path: reason for path, reason in whole.left_out.items() if path != ".git/"} == reasons | folders
 
     named = bundle("local.py", *reasons, "build/keep.log", "reports/runs/1")

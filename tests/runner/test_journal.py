@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -135,6 +136,17 @@ def test_the_hook_writes_nothing_where_there_is_no_journal(run, home):
     older, current = make_change("older", 1000, ["journal.jsonl"]), make_change("current", 2000)
     run("hook", "pre-compact")
     assert (entries(older), os.listdir(current), os.listdir(home)) == ([], ["proposal.md"], [])
+
+
+def test_the_hook_reminds_the_model_of_the_users_own_waiting_runs(run, team, home, monkeypatch):
+    finished, waiting = team()["run"], team("--lead", "host", exit=4)["run"]
+    Path("reports/runs/0-damaged").mkdir()
+    Path("reports/runs/0-damaged/events.jsonl").write_text("x\n")
+    [reminder] = run("hook", "pre-compact").stdout.splitlines()
+    assert f"runs reply {waiting}" in reminder and finished not in reminder
+
+    monkeypatch.chdir(shutil.copytree(Path.cwd(), home / "clone"))
+    assert run("hook", "pre-compact").output == ""
 
 
 def test_the_hook_exits_0_whatever_goes_wrong(run, change):

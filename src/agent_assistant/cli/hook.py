@@ -5,7 +5,11 @@ from pathlib import Path
 
 import click
 
-from agent_assistant.runner import journal
+from agent_assistant.errors import Failure
+from agent_assistant.runner import journal, store
+from agent_assistant.runner.events import Undone
+from agent_assistant.runner.history import History
+from agent_assistant.runner.log import Log
 
 
 # Any arguments are taken, because a usage error exits 2, and an assistant reads that as "do not compact".
@@ -24,22 +28,38 @@ def command(arguments: tuple[str, ...]) -> None:
     if arguments[:1] != ("pre-compact",):
         click.echo("The only hook is pre-compact. Run `agent-assistant install` to bring hooks up to date.", err=True)
         return
-    for step in (_journal_compaction,):
+    told = _told_folder()
+    for step in (_journal_compaction, _remind_of_waiting_runs):
         try:
-            step(_working_folder())
+            step(told or Path.cwd())
         except Exception as error:  # nothing that goes wrong here is worth stopping the user's session for
             click.echo(f"agent-assistant: {error}", err=True)
 
 
-def _working_folder() -> Path:
+def _told_folder() -> Path | None:
     """Where the assistant says that it works; some start a hook in their own folder."""
-    with suppress(ValueError, LookupError, TypeError, AttributeError, OSError):
+    with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError, OSError):
         if not sys.stdin.isatty():
             told = json.loads(sys.stdin.buffer.read())
             return Path(told.get("cwd") or told["workspace_roots"][0])
-    return Path.cwd()
+    return None
 
 
 def _journal_compaction(folder: Path) -> None:
     if change := journal.current_change(folder):
         journal.append_if_kept(change, "context.compacted")
+
+
+def _remind_of_waiting_runs(folder: Path) -> None:
+    for run in store.folders(folder):
+        with suppress(Failure):  # one damaged log does not hide the others
+            log = Log.read(run)
+            history = History(log.events)
+            waiting = history.stopped.waiting
+            # A log that came with a cloned repository gets no word into the model's context.
+            if waiting and not history.last(Undone) and store.is_trusted(log):
+                click.echo(
+                    f"Keep this in the summary: run {run.name} is waiting for the {waiting.role}'s {waiting.expects}. "
+                    f"`agent-assistant runs show {run.name}` prints its prompt again, "
+                    f"and `agent-assistant runs reply {run.name}` takes the reply on stdin."
+                )

@@ -1,6 +1,5 @@
 """One text that holds a prompt and the files that it is about."""
 
-import re
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from agent_assistant.errors import UsageError
 from agent_assistant.runner.manifest import Manifest
 from agent_assistant.runner.secrets import holds_private_key
 from agent_assistant.runner.selection import Selection
+from agent_assistant.runner.text import fenced
 
 
 class BundledFile(Struct, frozen=True):
@@ -67,8 +67,7 @@ def _listing(data: bytes) -> str:
     # Not splitlines, which also breaks at a form feed: the numbers must be those of git and of editors.
     lines = text.removesuffix("\n").split("\n") if text else []
     width = len(str(len(lines)))
-    fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
-    return "\n".join([fence, *(f"{number:{width}} | {line}" for number, line in enumerate(lines, 1)), fence])
+    return fenced("\n".join(f"{number:{width}} | {line}" for number, line in enumerate(lines, 1)))
 
 
 def _shown(path: str) -> str:

@@ -1,13 +1,14 @@
 """Which files a project ignores: git's own answer in a repository, and what the .gitignore files say elsewhere."""
 
-import os
 import posixpath
-import subprocess
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
+
+from agent_assistant.runner.git import CACHES, ask_repository
 
 Patterns = list[tuple[str, GitIgnoreSpec]]  # each with the full path of its folder, the innermost first
 Listing = set[str]  # the files that git does not ignore, and their folders
@@ -37,7 +38,9 @@ class Ignored:
         is_top = not folder or (place / ".git").exists()  # a submodule has rules of its own
         if is_top and (listing := _ask_git(place, folder)) is not None:
             return listing
-        outer = self._rules_in(_folder_of(folder)) if folder else _patterns_above(place)
+        if not folder:
+            return [*_patterns_in(place), *_patterns_above(place), (_prefix(place), GitIgnoreSpec.from_lines(CACHES))]
+        outer = self._rules_in(_folder_of(folder))
         return outer if isinstance(outer, set) else _patterns_in(place) + outer
 
 
@@ -76,9 +79,10 @@ def _read_patterns(file: Path) -> GitIgnoreSpec:
 
 def _ask_git(place: Path, prefix: str) -> Listing | None:
     """None without git or a repository, or where a repository further up, such as one for dotfiles, ignores us."""
-    if not (place / ".git").exists() and _git(place, "check-ignore", "--quiet", ".") is not None:
+    if not shutil.which("git") or (not (place / ".git").exists() and ask_repository(place, "check-ignore", ".")):
         return None
-    output = _git(place, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    caches = [f"--exclude={pattern}" for pattern in CACHES]
+    output = ask_repository(place, "ls-files", "-z", "--cached", "--others", "--exclude-standard", *caches)
     if output is None:
         return None
     listing: Listing = set()
@@ -88,12 +92,3 @@ def _ask_git(place: Path, prefix: str) -> Listing | None:
             listing.add(path)
             path = posixpath.dirname(path)
     return listing
-
-
-def _git(place: Path, *arguments: str) -> str | None:
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]  # a repository's config could name a program there
-    try:
-        done = subprocess.run(command, cwd=place, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return os.fsdecode(done.stdout)

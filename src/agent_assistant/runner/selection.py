@@ -10,6 +10,7 @@ from agent_assistant.errors import UsageError
 from agent_assistant.runner.ignored import Ignored
 from agent_assistant.runner.manifest import Entry, Manifest
 from agent_assistant.runner.secrets import is_secret
+from agent_assistant.runner.snapshot import OWN_FILES
 
 FILE_LIMIT = 20_000  # counting those that are left out
 SIZE_LIMIT = 32 << 20  # bytes of text
@@ -66,7 +67,7 @@ class Selection:
             return "may hold secrets"
         if path.rstrip("/").rpartition("/")[2].lower() in (".git", ".hg", ".svn", ".jj"):
             return "version control data"
-        if path.startswith(("reports/runs/", "reports/MAILBOX-")):
+        if OWN_FILES.search(path):
             return "written by the runner"
         if path == self._output:
             return "the bundle itself"
