@@ -1,7 +1,10 @@
 """What protocols other than `team` rely on, and the parts that read a seat's or a check's words."""
 
 import json
+import signal
+import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -146,8 +149,24 @@ def test_a_cut_off_incomplete_or_ambiguous_reply_is_invalid(text):
         ("Ran 3 tests in 0.000s\n\nOK (skipped=2)\n", False),
         ("?   \tex/a\t[no test files]\nok  \tex/b\t0.002s\n", False),
         ("test result: ok. 4 passed; 0 failed\nDoc-tests\nrunning 0 tests", False),
+        ("\u2139 tests 2\n\u2139 pass 0\n\u2139 skipped 2\n", True),
+        ("0 tests failed", False),
         ("All checks passed!", False),
     ],
 )
 def test_a_check_that_tested_nothing_is_told_from_one_that_did(output, none):
     assert ran_no_tests(output) is none
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals and sh")
+def test_ctrl_c_ends_parallel_turns_at_once(hold, home):
+    def press_once_all_work():
+        while len(list(home.iterdir())) < 3:
+            time.sleep(0.02)
+        time.sleep(0.2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=press_once_all_work, daemon=True).start()
+    history = hold(three_reviews, *(f"cmd:touch {home}/{n}; exec sleep 60" for n in range(3)))
+    assert "Ctrl-C" in history.stopped.reason
+    assert [turn.problem for turn in history.turns] == ["was stopped."] * 3

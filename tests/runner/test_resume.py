@@ -145,6 +145,17 @@ def test_host_seats_reach_a_verdict_and_write_nothing_in_the_home(command, run, 
     assert not list(home.iterdir())
 
 
+def test_a_reply_can_be_sent_again_if_the_call_was_killed_before_taking_it_in(team, command, monkeypatch):
+    def kill(*args):
+        raise Killed
+
+    team("--reviewer", "host", exit=4)
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr("agent_assistant.runner.sitting._sit", kill)
+        command("runs", "reply", input=APPROVAL)
+    assert command("runs", "reply", input=APPROVAL)["outcome"] == "clean-pass"
+
+
 def test_an_edit_while_the_run_waits_repeats_the_check_and_the_review(team, command):
     team("--reviewer", "host", "--check", "cat app.py", exit=4)
     write({"app.py": "edited\n"})

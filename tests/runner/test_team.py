@@ -67,9 +67,9 @@ def test_an_upheld_finding_gets_one_turn_and_a_decision(team, script, decision, 
     assert script.asked[2:] == ["REVIEW", "ARBITRATION", "RESUBMISSION", "DECISION"]
 
 
-@pytest.mark.parametrize("check", ["false", "echo no tests ran in 0.01s", "sleep 5"])
+@pytest.mark.parametrize("check", ["false", "echo no tests ran in 0.01s", "exec sleep 5"])
 def test_an_approval_over_a_failing_check_is_no_pass(team, check):
-    result = team("--check", check, "--rounds", 2, "--timeout", 0.1, exit=1)
+    result = team("--check", check, "--rounds", 2, "--timeout", 0.3, exit=1)
     assert (result["outcome"], result["check"]["passed"], result["stamp"]) == ("rejected", False, None)
 
 
@@ -184,9 +184,9 @@ review = st.builds(lambda found, earlier: reviews(*found, earlier=earlier), rais
 unreadable = st.sampled_from(["", "Approved!", {"summary": "ok"}])
 
 
-@settings(max_examples=20)
+@settings(max_examples=25)
 @given(
-    said=st.lists(st.one_of(review, review, review.map(lambda turn: turn), unreadable), min_size=1, max_size=4),
+    said=st.lists(st.integers(0, 5).flatmap(lambda n: review if n < 5 else unreadable), min_size=1, max_size=4),
     checks=st.lists(st.sampled_from("001"), min_size=1, max_size=4),
     rulings=st.tuples(ruling, ruling),
     rounds=st.integers(1, 3),

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -111,3 +112,26 @@ def test_a_project_inside_a_repository_sees_its_rules_its_tracked_files_and_nest
     command("runs", "undo")
     assert before.items() <= contents().items()
     assert "reports/runs" not in git("status", "--short", "--untracked-files")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs links and names that are not Unicode")
+def test_odd_names_and_links_are_reviewed_and_undone_without_following_a_link(team, script, command, tmp_path):
+    names = ["new\nline", "caf\udce9.txt", "-rf", ":(glob)*", 'quo"te', "lib/a.py", "becomes-link"]
+    write(dict.fromkeys(names, "old\n"))
+    write({"a.py": "outside\n"}, tmp_path)
+    before = contents()
+
+    def build(request):
+        write(dict.fromkeys(names[:5], "new\n") | {"becomes-link": None, "picture.png": b"\0\1"})
+        shutil.rmtree("lib")
+        Path("lib").symlink_to(tmp_path)
+        Path("becomes-link").symlink_to(tmp_path / "a.py")
+        return DONE
+
+    examined = [*names, "lib", "caf?.txt"]
+    review = {"summary": "Fine.", "examined": [name for name in examined if name.isascii()], "findings": []}
+    script.says(SUBMISSION=build, REVIEW=review)
+    assert team()["left_out"] == {"picture.png": "binary"}
+    assert "outside" not in script.requests[-1].material
+    command("runs", "undo")
+    assert contents() == before and (tmp_path / "a.py").read_text() == "outside\n"

@@ -135,13 +135,11 @@ def _settle(
     **roles: Sequence[str],
 ) -> Settings:  # fmt: skip
     before = History(log.events).settings
-    given = {
-        role: roles.get(role) or [seat] * len(old) if seat else roles.get(role) for role, old in before.seats.items()
-    }
-    named = {role: seats for role, seats in given.items() if seats}
-    for role in (role for role in ROLES if roles[role]):
-        if len(roles[role]) != (seated := len(before.seats.get(role, ()))):
-            raise UsageError(f"This run has {count(seated, f'{role} seat')}. Pass --{role} once for each.")
+    named: dict[str, Sequence[str]] = {role: [seat] * len(old) for role, old in before.seats.items()} if seat else {}
+    named |= {role: seats for role, seats in roles.items() if seats}
+    for role, seats in named.items():
+        if len(seats) != (seated := len(before.seats.get(role, ()))):
+            raise UsageError(f"This run has {count(seated, f'{role} seat')}, so pass --{role} just that often.")
     from_log: dict[str, Any] = {role: ", ".join(seats) for role, seats in before.seats.items() if role not in named}
     from_log |= {"check": before.check} if before.check and not check else {}
     if from_log and not yes:

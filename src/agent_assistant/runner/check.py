@@ -9,18 +9,21 @@ from agent_assistant.runner.text import printable
 
 OUTPUT_KEPT = 8000  # characters; a test runner puts what failed at the end
 
+MARGIN = r"^[ \t=#\u2139]*"  # what test runners put before a line of totals
 NO_TESTS = (
     r"\bno tests? (ran|found|to run|were (found|run|executed)|executed)\b",  # pytest, jest, ctest, maven, phpunit
     r"\bno test files\b|\bno test is available\b",  # go, vitest, dotnet
     r"\bcollected 0 items\b|\b(ran|running) 0 tests\b",  # pytest, unittest, cargo
-    r"^\W*(\d+ (skipped|deselected|warnings?),? )+in [\d.]+s",  # pytest, with every test skipped
+    MARGIN + r"(\d+ (skipped|deselected|warnings?),? )+in [\d.]+s",  # pytest, with every test skipped
     r"^Ran (?P<ran>\d+) tests? in .*\s+OK \(skipped=(?P=ran)\)",  # unittest, likewise
     r"^Tests:? +(?P<skipped>\d+) skipped(, (?P=skipped) total| \((?P=skipped)\))",  # jest and vitest, likewise
-    r"^\W*(tests 0|pass 0|0 passing|0 examples|0 tests)\b|\btests run: 0\b",  # node, mocha, rspec, exunit, maven
+    MARGIN + r"(tests 0$|pass 0$|0 passing|0 examples|0 tests,)",  # node, mocha, rspec, exunit
+    r"\btests run: 0\b",  # maven
 )
 # A workspace has packages with no tests beside those that have some.
 SOME_TESTS = (
-    r"\b[1-9]\d* (passed|passing|examples?,)|\btests run: [1-9]|^\W*pass [1-9]|\bpassed: +[1-9]",
+    r"\b[1-9]\d* (passed|passing|examples?,)|\btests run: [1-9]|\bpassed: +[1-9]",
+    MARGIN + r"pass [1-9]",
     r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)",
     r"^Ran [1-9]\d* tests? in .*\s+OK$",
 )

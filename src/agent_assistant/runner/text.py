@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return CONTROLS.sub("", ESCAPES.sub("", text))
 
 
+def encodable(text: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
+
+
 def fenced(text: str) -> str:
     """In a fence that nothing inside can close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))

@@ -8,7 +8,7 @@ from typing import Generic
 
 from agent_assistant.runner.events import Quote
 from agent_assistant.runner.replies import UserAnswer
-from agent_assistant.runner.text import fenced
+from agent_assistant.runner.text import encodable, fenced
 from agent_assistant.runner.validation import R, schema_of
 
 JUDGING = "This turn is read-only. Change no file: a turn that does is thrown away."
@@ -67,4 +67,4 @@ def material(turn: Turn[R], refusal: str | None) -> str:
     parts["Ids that your reply must answer"] = ", ".join(turn.ids)
     parts["Why your last reply to this turn was sent back"] = refusal or ""
     text = "\n\n".join(f"## {heading}\n\n{fenced(part)}" for heading, part in parts.items() if part.strip())
-    return text.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    return encodable(text)

@@ -13,6 +13,7 @@ from msgspec import inspect
 
 from agent_assistant.runner.replies import Reply, UserAnswer
 from agent_assistant.runner.secrets import holds_private_key
+from agent_assistant.runner.text import encodable
 
 R = TypeVar("R", bound=Reply)
 OBJECT_START = re.compile(r'\{\s*"')
@@ -88,7 +89,7 @@ def require_examined(reply: Reply, files: Collection[str], root: Path) -> None:
     if examined is None:
         return
     seen = {*examined, *(project_path(path, root) for path in examined)}
-    if missing := [path for path in files if path not in seen]:
+    if missing := [path for path in files if encodable(path) not in seen]:
         raise Invalid(f"`examined` leaves out {', '.join(missing)}; read and list every file under review")
 
 
