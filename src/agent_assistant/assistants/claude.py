@@ -15,7 +15,7 @@ skill = common.skill_files
 
 def agent(agent: Agent, target: Target) -> list[Output]:
     name = target.facts.agent_name(agent.name)
-    tools = None if agent.tools is None else ", ".join(agent.tools) or []
+    tools = ", ".join(agent.tools) if agent.tools else agent.tools
     header = {"name": name, "description": agent.description, "tools": tools, **_keys(agent, target)}
     return [common.markdown(f"{target.places.agents}/{name}.md", header, agent.body)]
 

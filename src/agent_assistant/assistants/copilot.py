@@ -29,7 +29,7 @@ def server(server: Server, target: Target) -> list[Output]:
     if target.project:  # it reads Claude Code's file there
         return claude.server(server, target)
     kind = server.settings.get("type", "http") if "url" in server.settings else "local"
-    arguments = {"args": []} if kind == "local" else {}
+    arguments: dict[str, list[str]] = {"args": []} if kind == "local" else {}
     return common.server_key(server, target, {"type": kind, "tools": ["*"], **arguments, **common.transport(server)})
 
 

@@ -25,6 +25,7 @@ class Places(Struct, frozen=True, forbid_unknown_fields=True):
     hooks: str
     instructions: str = ""  # a file of the user's that takes the always-on rules as a block
     override: str = ""  # replaces `instructions` if it holds any text
+    own_instructions: str = ""  # the user's always-on file, where it is not the one that takes our block
     rules: str = ""
     commands: str = ""  # with none, commands are hidden skills
     plugin: str = ""
@@ -42,6 +43,7 @@ class Context(Struct, frozen=True, forbid_unknown_fields=True):
     agent: int = 0
     skill: int = 0
     skill_descriptions: bool = True
+    first_rule: int = 0
     rule: int = 0
     scoped_rule: int = 0
     skill_budget: int = 0

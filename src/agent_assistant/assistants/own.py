@@ -1,8 +1,7 @@
 """The user's own agents, commands, skills and rules, in an assistant's folders."""
 
 import os
-from collections.abc import Container, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from agent_assistant.assistants.facts import NAMES
@@ -16,7 +15,9 @@ from agent_assistant.errors import Failure
 MAX_DEPTH = 4
 
 
-def own_items(target: Target, kind: str, ours: Container[str] = ()) -> Iterator[Item]:
+def own_items(
+    target: Target, kind: str, ours: Container[str] = (), unreadable: Callable[[str, Exception], None] | None = None
+) -> Iterator[Item]:
     """Each item's `source` is relative to the root, or absolute if it lies outside. `ours` are passed over."""
     places = target.places
     folders = {
@@ -29,10 +30,12 @@ def own_items(target: Target, kind: str, ours: Container[str] = ()) -> Iterator[
         if folder.startswith("~/"):
             folder = (target.facts.home() / folder[2:]).as_posix()
         for path in _skill_files(target.root, folder, ours) if kind == "skill" else _files(target.root, folder, ours):
-            # What cannot be read is not loaded by the assistant either.
-            with suppress(OSError, ValueError, Failure):
+            try:
                 name = _name(kind, path[len(folder) + 1 :])
                 yield read_item(kind, name, path, read_text(os.path.join(target.root, path)), source=path)
+            except (OSError, ValueError, Failure) as cause:  # the assistant does not load it either
+                if unreadable:
+                    unreadable(path, cause)
 
 
 def _name(kind: str, path: str) -> str:

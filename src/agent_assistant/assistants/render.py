@@ -41,6 +41,7 @@ ASSISTANTS: dict[str, Assistant] = {
 
 
 def render(items: list[Item], target: Target) -> list[Wanted]:
+    items = [item for item in items if _is_meant_for(item, target)]
     always = [item for item in items if isinstance(item, Rule) and item.trigger == "always"]
     wanted = list(_always_on(always, target))
     taken: dict[str, Item] = {}
@@ -55,6 +56,14 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
         elif one := render_item(item, target):
             wanted.append(one)
     return wanted
+
+
+def _is_meant_for(item: Item, target: Target) -> bool:
+    if item.targets and not any(name.startswith(target.name) for name in item.targets):
+        return bool(target.skip(item, "its `targets` name other assistants"))
+    if isinstance(item, Rule) and target.own_instructions and item.body == target.user_text(target.own_instructions):
+        return bool(target.skip(item, f"is what your {target.own_instructions} says already"))
+    return True
 
 
 def render_item(item: Item, target: Target) -> Wanted | None:

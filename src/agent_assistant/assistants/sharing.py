@@ -7,7 +7,7 @@ ORDER = ("codex", "gemini", "claude", "antigravity", "copilot", "cursor")
 
 
 def also_read(target: Target) -> tuple[str, ...]:
-    return () if any(map(target.has_text, target.places.unless)) else target.places.also_reads
+    return () if any(map(target.user_text, target.places.unless)) else target.places.also_reads
 
 
 def instruction_sources(target: Target) -> dict[str, list[str]]:

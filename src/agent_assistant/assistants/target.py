@@ -29,10 +29,10 @@ class Target:
         name: str,
         project: Path | None = None,
         peers: tuple[str, ...] = (),
-        has_text: Callable[[str], bool] = lambda path: False,
+        user_text: Callable[[str], str] = lambda path: "",
     ) -> None:
-        """`peers` are all of a project's assistants. `has_text` says whether the user wrote in a file of the root."""
-        self.name, self.project, self.peers, self.has_text = name, project, peers, has_text
+        """`peers` are all of a project's assistants. `user_text` gives what the user wrote in a file of the root."""
+        self.name, self.project, self.peers, self.user_text = name, project, peers, user_text
         self.facts: Facts = facts_of(name)
         self.places = self.facts.project if project else self.facts.user
         self.root = project or self.facts.user_root()
@@ -45,13 +45,18 @@ class Target:
             self.places = replace(self.places, servers=self.places.servers.removeprefix("../"))
 
     def sibling(self, name: str) -> "Target":
-        return Target(name, self.project, self.peers, self.has_text)
+        return Target(name, self.project, self.peers, self.user_text)
 
     @property
     def instructions(self) -> str:
         """Where the always-on rules go: a file that takes a block, or a folder of rule files."""
         override = self.places.override
-        return override if override and self.has_text(override) else self.places.instructions or self.places.rules
+        return override if override and self.user_text(override) else self.places.instructions or self.places.rules
+
+    @property
+    def own_instructions(self) -> str:
+        """The file in which the user keeps always-on text of their own, if the assistant has one."""
+        return self.instructions if self.places.instructions else self.places.own_instructions
 
     def note(self, item: Item, text: str) -> None:
         self.notes.append(Note(text, item.label))

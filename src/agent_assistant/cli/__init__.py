@@ -1,6 +1,7 @@
 """The command line. Each command is the `command` of its own module, imported only when it runs."""
 
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -57,4 +58,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a cp1252 console cannot print every name
-    cli(prog_name="agent-assistant")
+    cli(prog_name="agent-assistant", color=False if os.environ.get("NO_COLOR") else None)

@@ -79,7 +79,8 @@ def _yaml(text: str) -> Any:
     try:
         return json.loads(text)  # most lists are also JSON, and this spares the import
     except (ValueError, RecursionError):
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
     try:
         return YAML(typ="safe").load(text)

@@ -21,6 +21,7 @@ class Item(Struct, frozen=True, kw_only=True):
     pack: str = ""
     source: str = ""  # its file, relative to the pack
     templated: bool = False  # only a pack with a pack.toml has placeholders
+    targets: tuple[str, ...] = ()  # the assistants that it is for; none means all
     extra: dict[str, Any] = {}  # the frontmatter that has no field of its own
 
     @property

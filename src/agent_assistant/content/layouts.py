@@ -83,7 +83,7 @@ def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
         if templated and any(part[0] == "_" for part in (*folders, name)):
             continue
         if depth == 1 and _is_skill_file(path):
-            yield Found("skill", path, posixpath.basename(folder or tree.root), base)
+            yield Found("skill", path, posixpath.basename(folder), base)
         elif depth:
             continue  # one of a skill's own files
         elif path in tree.escapes and (name in (*KIND_OF_FOLDER, "skills") or {*folders} & {*KIND_OF_FOLDER, "skills"}):

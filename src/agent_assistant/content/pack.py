@@ -60,6 +60,8 @@ class Pack:
                         self.left_out.append(item)
 
     def _selects(self, item: Item) -> bool:
+        if not self.only and not self.exclude:
+            return True
         folders = [parent.as_posix() for parent in Path(item.source).parents[:-1]]
         names = [name.lower() for name in (item.name, f"{item.kind}s/{item.name}", item.source, *folders)]
 
@@ -96,7 +98,7 @@ class Pack:
         elif not text.strip():
             self.notes.append(Note("is an empty file", f"{self.name}/{found.path}", skipped=True))
         elif not found.guessed or {"name", "description"} <= set(map(str.lower, frontmatter.parse(text)[0])):
-            item = read_item(kind, found.name, found.path, text, **origin)
+            item = read_item(kind, found.name or self.name, found.path, text, **origin)
             yield replace(item, assets=self._assets(found.path)) if kind == "skill" else item
 
     def _assets(self, skill_file: str) -> tuple[Asset, ...]:

@@ -8,7 +8,7 @@ from agent_assistant.content.items import Hook, Server, slug
 
 
 def read_servers(text: str, **origin: Any) -> Iterator[Server]:
-    document = _table(json.loads(text), "the file")
+    document = _table(json.loads(text.replace("${env:", "${")), "the file")
     servers = document.get("mcpServers", document.get("servers", document))
     for name, settings in _table(servers, "mcpServers").items():
         settings = common_settings(_table(settings, name))
@@ -22,11 +22,19 @@ def common_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """Spell a server as Claude Code does, whichever assistant it was written for."""
     synonyms = {"httpUrl": "url", "serverUrl": "url", "http_headers": "headers"}
     settings = {synonyms.get(key, key): value for key, value in settings.items() if value not in ({}, [], None)}
+    variables = {name: f"${{{name}}}" for name in settings.pop("env_vars", [])}
+    headers = {
+        header: f"${{{name}}}" for header, name in _table(settings.pop("env_http_headers", {}), "headers").items()
+    }
+    if name := settings.pop("bearer_token_env_var", None):
+        headers["Authorization"] = f"Bearer ${{{name}}}"
     if not isinstance(settings.get("args", []), list):
         raise ValueError("a server's `args` must be a list")
-    for key in ("env", "headers"):
-        if key in settings:
-            settings[key] = {name: str(value) for name, value in _table(settings[key], key).items()}
+    for key, named in (("env", variables), ("headers", headers)):
+        if values := named | _table(settings.get(key, {}), key):
+            settings[key] = {
+                name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()
+            }
     if settings.get("type") != "sse":
         settings.pop("type", None)
     return settings

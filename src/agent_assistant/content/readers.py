@@ -34,7 +34,7 @@ class Header:
         for section in ("cursor", "claudecode"):
             if isinstance(inner := self.take(section), dict):
                 self.rest = inner | self.rest
-        self.take("targets", "root")
+        self.take("root")
 
     def take(self, *names: str) -> Any:
         values = [self.rest.pop(key) for key in list(self.rest) if key.lower() in names]
@@ -70,6 +70,8 @@ def read_item(kind: str, name: str, path: str, text: str, **origin: Any) -> Item
     if kind in ("agent", "skill") and slug(own_name):
         name = own_name
     shared = {"name": _usable_name(name, kind), "description": description or _first_line(body) or name, **origin}
+    targets = header.words("targets") or ()
+    shared["targets"] = () if "*" in targets else tuple(map(str.lower, targets))
     if kind == "agent":
         tools = _agent_tools(header)
         return Agent(**shared, body=body, tools=tools, profile=header.text("profile"), extra=header.rest)

@@ -1,12 +1,13 @@
 """Which packs the user, or a project, has added, and where each one's files are."""
 
 import hashlib
+import os
 import tomllib
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.content.pack import Pack
@@ -19,6 +20,7 @@ OVERRIDES = "overrides"
 PROJECT_FILE = "agent-assistant.toml"
 
 T = TypeVar("T")
+PackName = Annotated[str, Meta(pattern=r"\A[\w-]+\Z")]
 
 
 class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -34,13 +36,13 @@ class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 class Settings(Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     assistants: list[str] = []  # a project's; a home keeps these two in each install record
-    extras: list[str] = field(default_factory=list, name="with")
-    packs: dict[str, Source] = field(default_factory=lambda: {BUILTIN: Source()})
+    extras: list[Annotated[str, Meta(pattern="^(teams|skills|hooks)$")]] = field(default_factory=list, name="with")
+    packs: dict[PackName, Source] = field(default_factory=lambda: {BUILTIN: Source()})
 
 
 class Pin(Struct, frozen=True):
     git: str
-    commit: str
+    commit: Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
     ref: str = ""
 
 
@@ -55,6 +57,7 @@ class Registry:
         self.file = project / PROJECT_FILE if project else config_folder() / "packs.toml"
         self.lock_file = self.file.with_suffix(".lock")
         self.settings, self.lock = _read(self.file, Settings), _read(self.lock_file, Lock)
+        self.borrowed: dict[str, Path] = {}  # checkouts that last only as long as this command
 
     def packs(self) -> list[Pack]:
         packs = [self.pack(name) for name in self.settings.packs]
@@ -72,12 +75,14 @@ class Registry:
             raise Failure(f"{self.file}: each pack but {BUILTIN} needs `path` or `git`. Mend [packs.{name}].")
         if name == BUILTIN:
             return TEMPLATES
+        if name in self.borrowed:
+            return self.borrowed[name]
         if source.git:
             pin = self.pin(name)
-            if not pin or not checkout_folder(pin).is_dir():
+            if not pin or not self.checkout(name, pin).is_dir():
                 install = f"agent-assistant install{' --project' if self.project else ''}"
                 raise Failure(f"The pack {name} has not been fetched from {source.git}. Run `{install}`.")
-            return checkout_folder(pin)
+            return self.checkout(name, pin)
         folder = (self.file.parent / Path(source.path).expanduser()).resolve()
         if self.project and not folder.is_relative_to(self.project.resolve()):
             raise Failure(f"{self.file}: the pack {name} is outside the project. Move it in, or give a git URL.")
@@ -88,9 +93,13 @@ class Registry:
         source, pin = self.settings.packs[name], self.lock.packs.get(name)
         return pin if pin and (pin.git, pin.ref) == (source.git, source.ref) else None
 
+    def checkouts(self, name: str) -> Path:
+        """Each project has its own, so that removing a pack from one takes nothing from another."""
+        owner = hashlib.sha256(os.fsencode(self.project)).hexdigest()[:12] if self.project else "user"
+        return data_folder() / "packs" / owner / name
 
-def checkout_folder(pin: Pin) -> Path:
-    return data_folder() / "packs" / hashlib.sha256(f"{pin.git} {pin.commit}".encode()).hexdigest()[:16]
+    def checkout(self, name: str, pin: Pin) -> Path:
+        return self.checkouts(name) / pin.commit
 
 
 def _read(file: Path, shape: type[T]) -> T:
@@ -101,3 +110,10 @@ def _read(file: Path, shape: type[T]) -> T:
         return msgspec.convert(data, shape)
     except (ValueError, msgspec.ValidationError) as error:
         raise Failure(f"{file} cannot be read: {error}. Mend it, or restore it from version control.") from error
+
+
+def find_project() -> Path:
+    """The nearest folder with an agent-assistant.toml, else the repository's top, else this folder."""
+    here = Path.cwd()
+    folders = (folder for folder in (here, *here.parents) if not Path.home().resolve().is_relative_to(folder))
+    return next((one for one in folders if (one / PROJECT_FILE).exists() or (one / ".git").exists()), here)

@@ -53,8 +53,7 @@ class Tree:
         self._entries += 1
         self._bytes += entry.stat().st_size if entry.is_file() else 0
         if self._entries > MAX_FILES or self._bytes > MAX_BYTES:
-            limits = f"{MAX_FILES:,} files and {MAX_BYTES // 10**6} MB"
-            raise Failure(f"{self.root} is over the limit for a pack ({limits}). Add a smaller folder inside it.")
+            raise too_big(self.root)
 
     def locate(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -66,6 +65,11 @@ class Tree:
 
     def toml(self, path: str) -> dict[str, Any]:
         return tomllib.loads(self.text(path))
+
+
+def too_big(source: str) -> Failure:
+    limits = f"{MAX_FILES:,} files and {MAX_BYTES // 10**6} MB"
+    return Failure(f"{source} is over the limit for a pack ({limits}). Add a smaller folder from inside it.")
 
 
 def read_text(path: str | Path) -> str:

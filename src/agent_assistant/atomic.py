@@ -1,0 +1,47 @@
+"""Writing a file so that a reader, or a crash, finds either the old one or the new one."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+
+TEMPORARY = ".agent-assistant-tmp"
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+def write(path: str, data: bytes, *, like: os.stat_result | None, executable: bool | None = None, sync: bool) -> None:
+    """The new file gets the mode and owner of `like`. `path` must not be a link."""
+    temporary = path + TEMPORARY
+    mode = stat.S_IMODE(like.st_mode) if like else 0o666
+    if executable is not None:
+        mode = mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
+    try:
+        with open(_create(temporary, mode), "wb") as file:
+            file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        if like:
+            os.chmod(temporary, mode)  # the umask narrowed it
+            if sys.platform != "win32":
+                with suppress(PermissionError):
+                    os.chown(temporary, like.st_uid, like.st_gid)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+def _create(path: str, mode: int) -> int:
+    try:
+        return os.open(path, _CREATE, mode)
+    except FileExistsError:  # left by a killed run, or a link that must not be followed
+        os.unlink(path)
+        return os.open(path, _CREATE, mode)
+
+
+def write_through(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace a file that cannot be made again, keeping its mode and any link that leads to it."""
+    real = os.path.realpath(path)
+    write(real, data, like=os.stat(real) if os.path.exists(real) else None, sync=True)

@@ -1,0 +1,53 @@
+import difflib
+from pathlib import Path
+
+import click
+
+from agent_assistant.cli import plans, scope
+from agent_assistant.cli.output import echo_json, json_option
+from agent_assistant.install.job import Job
+from agent_assistant.install.plan import Change
+
+COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command("diff")
+@scope.assistants_argument
+@click.option("--force", is_flag=True, help="Show what install --force would change, which includes your edits.")
+@scope.project_option
+@json_option
+def command(names: list[str], force: bool, project: Path | None, as_json: bool) -> None:
+    """Show what install would change, as a unified diff.
+
+    \b
+    Examples:
+      agent-assistant diff
+      agent-assistant diff codex --force    # your edits, against our text
+    """
+    job = Job(project, force=force, approve=lambda item, runs: True)
+    with scope.fetched(job):
+        outcomes = list(job.outcomes(names or job.installed(), []))
+    diffs: dict[str, str] = {}
+    for outcome in outcomes:
+        if outcome.error or not (plan := outcome.plan):
+            plans.echo_error(outcome)
+        else:
+            diffs |= {plan.root.show(one.path): _unified(plan.root.show(one.path), one) for one in plan.changes}
+    if as_json:
+        echo_json([{"path": path, "diff": text} for path, text in diffs.items()])
+    else:
+        lines = (line for text in diffs.values() for line in text.split("\n")[:-1])
+        click.echo("".join(f"{click.style(line, fg=COLOURS.get(line[:1]))}\n" for line in lines), nl=False)
+    raise SystemExit(int(any(outcome.error for outcome in outcomes)))
+
+
+def _unified(path: str, change: Change) -> str:
+    sides = (change.before, change.after)
+    if any(data and b"\0" in data for data in sides):
+        return f"Binary file {path} differs\n"
+    old, new = ([line.decode("utf-8", "replace") for line in (data or b"").splitlines(keepends=True)] for data in sides)
+    old_name, new_name = ("/dev/null" if data is None else path for data in sides)
+    # The lines around our keys are the user's settings, and may hold their secrets.
+    context = 0 if change.shared and not path.endswith(".md") else 3
+    lines = difflib.unified_diff(old, new, old_name, new_name, n=context)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

@@ -1,0 +1,70 @@
+import shutil
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agent_assistant.assistants.facts import NAMES, facts_of
+from agent_assistant.cli import scope
+from agent_assistant.cli.output import echo_json, echo_table, json_option, printable
+from agent_assistant.install import doctor
+from agent_assistant.install.job import Job, Outcome
+from agent_assistant.locations import APP
+from agent_assistant.runner import seats
+
+
+@click.command("doctor")
+@scope.assistants_argument
+@scope.project_option
+@json_option
+def command(names: list[str], project: Path | None, as_json: bool) -> None:
+    """Check that each assistant will load the library, what that costs, and which seats can debate.
+
+    \b
+    Examples:
+      agent-assistant doctor
+      agent-assistant doctor codex --json
+    """
+    outcomes = scope.survey(Job(project), names)
+    found = {name: _examine(outcome, name) for outcome in outcomes for name in outcome.names}
+    reports = [found[name] for name in names or NAMES]
+    problems = seats.usable()
+    if as_json:
+        usable = [{"seat": seat, "usable": not problem, "problem": problem} for seat, problem in problems.items()]
+        echo_json({"assistants": reports, "seats": usable})
+    else:
+        for report in reports:
+            _echo(report)
+        click.secho("\nSeats for debates", bold=True)
+        echo_table((f"  {seat}", problem or "usable") for seat, problem in problems.items())
+        if not shutil.which(APP):
+            click.echo(f"\n{APP} is not on PATH, so commands call it by its full path. `pipx ensurepath` adds it.")
+    raise SystemExit(int(any(outcome.error for outcome in outcomes)))
+
+
+def _examine(outcome: Outcome, name: str) -> dict[str, Any]:
+    goal, plan = outcome.goals.get(name), outcome.plan
+    kept_out = {step.item for step in plan.steps if step.state == "theirs" and name in step.owners} if plan else ()
+    loaded = [one for one in goal.wanted if one.label not in kept_out] if goal else []
+    return {
+        "assistant": name,
+        "found": facts_of(name).is_on_machine(),
+        "installed": bool(goal),
+        "context_bytes": doctor.context_bytes(goal.target, loaded) if goal else None,
+        "error": outcome.error or None,
+        "warnings": list(doctor.warnings(plan, name, goal)) if plan else [],
+    }
+
+
+def _echo(report: dict[str, Any]) -> None:
+    name, size = report["assistant"], report["context_bytes"]
+    if report["error"]:
+        state = report["error"]
+    elif report["installed"]:
+        cost = "its cost in context is not known" if size is None else f"adds about {size:,} bytes to every request"
+        state = f"installed; {cost}"
+    else:
+        state = f"not installed; run `{APP} install {name}`" if report["found"] else "not found on this machine"
+    click.echo(f"{click.style(facts_of(name).title, bold=True)}: {state}")
+    for warning in report["warnings"]:
+        click.echo(f"  {click.style('warning', fg='yellow')}: {printable(warning)}")

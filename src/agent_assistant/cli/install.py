@@ -1,0 +1,124 @@
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from agent_assistant.assistants.facts import NAMES, facts_of, parse_names
+from agent_assistant.cli import plans, scope
+from agent_assistant.cli.output import count, echo_json, json_option, printable
+from agent_assistant.content.items import BUILTIN
+from agent_assistant.errors import UsageError
+from agent_assistant.install import npm_package
+from agent_assistant.install.job import EXTRAS, Job, Outcome
+from agent_assistant.install.lock import taking_turns
+from agent_assistant.packs import checkouts, registry_file
+
+EXTRA = click.Choice(EXTRAS, case_sensitive=False)
+PAST = {"create": "added", "update": "updated", "remove": "removed", "replace": "replaced"}
+
+
+@click.command("install")
+@scope.assistants_argument
+@click.option("--with", "add", type=EXTRA, multiple=True, help="Also install these, now and in later upgrades.")
+@click.option("--without", "drop", type=EXTRA, multiple=True, help="Stop installing these.")
+@click.option("--force", is_flag=True, help="Replace the files of yours that would be kept, after a backup.")
+@click.option("--allow-programs", is_flag=True, help="Agree to the MCP servers and hooks of your packs.")
+@scope.dry_run_option
+@scope.project_option
+@json_option
+def command(
+    names: list[str], project: Path | None, allow_programs: bool, dry_run: bool, as_json: bool, **choices: Any
+) -> None:
+    """Install or upgrade the library in your assistants.
+
+    ASSISTANT is claude, codex, gemini, antigravity, copilot or cursor. With none, those on this machine are offered.
+
+    \b
+    Examples:
+      agent-assistant install codex
+      agent-assistant install --all --with skills
+      agent-assistant install claude copilot --project
+    """
+
+    @cache
+    def approve(item: str, runs: str) -> bool:
+        if allow_programs or (scope.can_ask() and not dry_run):
+            click.echo(printable(f"The {item} runs: {runs}"), err=True)
+            return allow_programs or click.confirm("Install it?", err=True)
+        return False
+
+    job = Job(project, approve=approve, **choices)
+    entries, failed = [], False
+    with taking_turns(project or Path.home()), scope.fetched(job):
+        names = names or _offer(job)
+        if not dry_run:
+            _remember(job, names)
+        for outcome in job.outcomes(names, []):
+            if not dry_run:
+                plans.carry_out(outcome)
+            if as_json:
+                entries += plans.as_data(outcome)
+            else:
+                _report(job, outcome, dry_run)
+            failed |= bool(outcome.error)
+    if as_json:
+        echo_json({"dry_run": dry_run, "assistants": entries, "notes": msgspec.to_builtins(job.library_notes)})
+    else:
+        plans.echo_notes(job.library_notes, indent="")
+    raise SystemExit(int(failed))
+
+
+def _offer(job: Job) -> list[str]:
+    installed = job.installed()
+    if job.project and installed:
+        return installed
+    found = [name for name in NAMES if name in installed or facts_of(name).is_on_machine()]
+    if not found:
+        raise UsageError(f"No assistant was found on this machine. Name one of: {', '.join(NAMES)}.")
+    if not scope.can_ask():
+        return found
+    return parse_names([click.prompt("Install into", default=" ".join(found), err=True)])
+
+
+def _remember(job: Job, names: list[str]) -> None:
+    checkouts.keep(job.registry)
+    job.library.installable()  # nothing is saved if a pack is faulty
+    if job.project:
+        settings = job.registry.settings
+        settings.assistants += [name for name in names if name not in job.installed()]
+        settings.extras = job.extras(settings.extras)
+    registry_file.save(job.registry)
+
+
+def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
+    if outcome.error or not (plan := outcome.plan):
+        plans.echo_error(outcome)
+        return
+    for name in plans.concerned(outcome):
+        facts, goal, steps = facts_of(name), outcome.goals[name], plans.steps_of(outcome, name)
+        done, is_new = plans.tally(steps), name not in plan.before.assistants
+        changes = ", ".join(f"{count(n, 'file')} {'to ' + verb if dry_run else PAST[verb]}" for verb, n in done.items())
+        if goal and is_new and not dry_run:
+            skipped = {step.item for step in steps if step.is_kept}
+            changes = "installed " + plans.holdings(one.kind for one in goal.wanted if one.label not in skipped)
+        where = "this project" if job.project else plan.root.show()
+        click.echo(f"{click.style(facts.title, bold=True)}: {changes or 'nothing to change'} in {where}")
+        plans.echo_steps(plan, steps, dry_run=dry_run)
+        if not job.force and npm_package.traces(plan, name):
+            click.echo("  note: the npm package of the same name is here too; --force takes over, with backups")
+        if goal and done:
+            plans.echo_notes(goal.target.notes)
+        if goal and is_new and not dry_run:
+            _say_what_next(job, name, goal.target.places.advice)
+
+
+def _say_what_next(job: Job, name: str, advice: str) -> None:
+    commands = job.library.commands.values()
+    first = next((one for one in commands if (one.pack, one.name) == (BUILTIN, "cook")), next(iter(commands), None))
+    if advice:
+        click.echo(f"  {advice}")
+    if first:
+        example = " add a --verbose flag" if first.name == "cook" else ""
+        click.echo(f"  In a new session, type: {facts_of(name).typed(first.name)}{example}")

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import click
+
+from agent_assistant.assistants.facts import NAMES, facts_of
+from agent_assistant.cli import scope
+from agent_assistant.cli.output import echo_json, echo_table, json_option, printable
+from agent_assistant.errors import unknown
+from agent_assistant.install.job import Job
+
+KINDS = ("assistants", "agents", "teams", "commands", "rules", "skills", "workflows", "servers", "hooks")
+
+
+@click.command("list")
+@click.argument(
+    "kind", default="assistants", shell_complete=lambda ctx, param, start: [k for k in KINDS if k.startswith(start)]
+)
+@scope.project_option
+@json_option
+def command(kind: str, project: Path | None, as_json: bool) -> None:
+    """List the assistants, or one kind of item in the library.
+
+    KIND is assistants, agents, teams, commands, rules, skills, workflows, servers or hooks.
+
+    \b
+    Examples:
+      agent-assistant list
+      agent-assistant list commands
+    """
+    plural = f"{kind.lower().removesuffix('s')}s"
+    if plural not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    job = Job(project)
+    rows = _assistants(job) if plural == "assistants" else _items(job, plural)
+    if as_json:
+        echo_json(rows)
+    else:
+        echo_table([printable(cell[:100]) for cell in row.values()] for row in rows)
+
+
+def _assistants(job: Job) -> list[dict[str, str]]:
+    installed = job.installed()
+    return [
+        {
+            "name": name,
+            "title": facts_of(name).title,
+            "state": "installed" if name in installed else "found" if facts_of(name).is_on_machine() else "not found",
+            "root": job.root(name).show(),
+        }
+        for name in NAMES
+    ]
+
+
+def _items(job: Job, kind: str) -> list[dict[str, str]]:
+    with scope.fetched(job):
+        items = getattr(job.library, kind).values()
+        return [{"name": item.name, "pack": item.pack, "description": item.description} for item in items]

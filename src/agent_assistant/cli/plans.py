@@ -1,0 +1,113 @@
+"""Showing plans and notes, and carrying plans out."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import click
+import msgspec
+
+from agent_assistant.assistants.facts import facts_of
+from agent_assistant.cli.output import count, printable
+from agent_assistant.content.items import Note
+from agent_assistant.errors import Failure
+from agent_assistant.install.job import Outcome
+from agent_assistant.install.plan import Plan, Step
+
+SLOW_CHANGES = 500  # fewer are over before a bar could be read
+ACTIONS = {"missing": "create", "outdated": "update", "unwanted": "remove"}
+REASONS = {
+    "edited": "you edited it",
+    "theirs": "it is yours, so our {item} is not installed",
+    "blocked": "{detail}",
+    "unapproved": "{item} runs a program, and needs a yes on a terminal or --allow-programs",
+}
+
+
+def carry_out(outcome: Outcome) -> None:
+    """A failure is kept in the outcome, so that it does not stop the other assistants."""
+    if not (plan := outcome.plan) or not plan.writes:
+        return
+    from agent_assistant.install.apply import apply
+
+    try:
+        if len(plan.changes) < SLOW_CHANGES or not sys.stderr.isatty():
+            apply(plan)
+        else:
+            with click.progressbar(length=len(plan.changes), label=plan.root.show(), file=sys.stderr) as bar:
+                apply(plan, lambda: bar.update(1))
+    except Failure as error:
+        outcome.error = str(error)
+    except OSError as error:
+        where = error.filename or plan.root.show()
+        outcome.error = f"Could not write {where}: {error.strerror}. Mend that and run the command again to finish."
+
+
+def steps_of(outcome: Outcome, name: str) -> list[Step]:
+    return [step for step in outcome.plan.steps if name in step.owners] if outcome.plan else []
+
+
+def concerned(outcome: Outcome) -> list[str]:
+    """The assistants that there is something to say about."""
+    had = outcome.plan.before.owners if outcome.plan else ()
+    return [name for name in outcome.names if outcome.goals.get(name) or name in had]
+
+
+def tally(steps: Iterable[Step]) -> Counter[str]:
+    return Counter(ACTIONS.get(step.state, "replace") for step in steps if step.state in ACTIONS or step.backup)
+
+
+def holdings(kinds: Iterable[str]) -> str:
+    counted = Counter(kinds)
+    order = ("agent", "command", "rule", "skill", "team", "workflow", "server", "hook")
+    return ", ".join(count(counted[kind], kind) for kind in order if counted[kind]) or "nothing"
+
+
+def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
+    for step in steps:
+        path = plan.root.show(step.path)
+        if step.backup:
+            line = f"{'would back up' if dry_run else 'backed up'} {path} to {plan.root.show(step.backup)}"
+        elif step.is_kept:
+            verb = "skipped" if step.state == "unapproved" else "kept"
+            line = f"{verb} {path}: {REASONS[step.state].format(item=step.item, detail=step.detail)}"
+        elif dry_run and step.state in ACTIONS:
+            line = f"{ACTIONS[step.state]} {path}"
+        else:
+            continue
+        click.echo(f"  {printable(line)}")
+
+
+def echo_notes(notes: Iterable[Note], indent: str = "  ", most: int | None = 3) -> None:
+    grouped: dict[tuple[bool, str], dict[str, None]] = {}
+    for note in notes:
+        grouped.setdefault((note.skipped, note.text), {})[note.item] = None
+    for (skipped, text), items in grouped.items():
+        shown = list(items)[:most]
+        names = ", ".join(shown) + (f" and {len(items) - len(shown)} more" if len(items) > len(shown) else "")
+        click.echo(printable(f"{indent}{'left out' if skipped else 'note'}: {names}{': ' if names else ''}{text}"))
+
+
+def echo_error(outcome: Outcome) -> None:
+    who = f"{facts_of(outcome.names[0]).title}: " if len(outcome.names) == 1 else ""
+    click.echo(f"Error: {who}{outcome.error}", err=True)
+
+
+def as_data(outcome: Outcome) -> list[dict[str, Any]]:
+    return [_entry(outcome, name) for name in (concerned(outcome) if outcome.plan else outcome.names)]
+
+
+def _entry(outcome: Outcome, name: str) -> dict[str, Any]:
+    goal = outcome.goals.get(name)
+    return {
+        "assistant": name,
+        "root": str(outcome.plan.root.folder) if outcome.plan else None,
+        "error": outcome.error or None,
+        "with": goal.extras if goal else [],
+        "files": [
+            {"path": step.path, "state": step.state, "item": step.item, "detail": step.detail, "backup": step.backup}
+            for step in steps_of(outcome, name)
+        ],
+        "notes": msgspec.to_builtins(goal.target.notes if goal else []),
+    }

@@ -1,0 +1,61 @@
+"""The options that say which assistants, and whether in the home or in a project."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from agent_assistant.assistants.facts import NAMES, parse_names
+from agent_assistant.content.registry import find_project
+from agent_assistant.errors import UsageError
+from agent_assistant.install.job import Job, Outcome
+from agent_assistant.packs import checkouts
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _project(ctx: click.Context, param: click.Parameter, asked: bool) -> Path | None:
+    project = find_project() if asked else None
+    if project and Path.home().resolve().is_relative_to(project):
+        raise UsageError(f"{project} is not a project. Change to a repository, or leave out --project.")
+    return project
+
+
+project_option = click.option(
+    "--project", is_flag=True, callback=_project, help="Work on this repository instead of your home."
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
+
+
+def assistants_argument(function: Function) -> Function:
+    argument = click.argument(
+        "names",
+        metavar="[ASSISTANT]...",
+        nargs=-1,
+        callback=lambda ctx, param, words: parse_names([*words, "all"] if ctx.params.pop("every", False) else words),
+        shell_complete=lambda ctx, param, start: [name for name in NAMES if name.startswith(start.lower())],
+    )
+    every = click.option("--all", "every", is_flag=True, is_eager=True, help="All six assistants.")
+    return argument(every(function))
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+@contextmanager
+def fetched(job: Job, refresh: tuple[str, ...] = (), *, unless: bool = False) -> Iterator[None]:
+    with nullcontext() if unless else checkouts.borrowed(job.registry, partial(click.echo, err=True), refresh):
+        yield
+
+
+def survey(job: Job, names: list[str]) -> list[Outcome]:
+    """How each assistant stands, installed or not."""
+    names, installed = names or list(NAMES), job.installed()
+    with fetched(job, unless=not installed):
+        absent = [] if job.project else [name for name in names if name not in installed]
+        return list(job.outcomes([name for name in names if name in installed], absent))

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import click
+
+from agent_assistant.assistants.facts import NAMES, facts_of, parse_names
+from agent_assistant.cli import plans, scope
+from agent_assistant.cli.output import count, echo_json, json_option
+from agent_assistant.errors import UsageError
+from agent_assistant.install.job import Job, Outcome
+from agent_assistant.install.lock import taking_turns
+from agent_assistant.packs import registry_file
+
+
+@click.command("uninstall")
+@scope.assistants_argument
+@click.option("--force", is_flag=True, help="Also remove the files that you edited, after a backup.")
+@scope.dry_run_option
+@scope.project_option
+@json_option
+def command(names: list[str], force: bool, dry_run: bool, project: Path | None, as_json: bool) -> None:
+    """Take out what install put in, and leave everything of yours.
+
+    \b
+    Examples:
+      agent-assistant uninstall --all
+      agent-assistant uninstall codex --dry-run
+    """
+    job = Job(project, force=force)
+    outcomes = []
+    with taking_turns(project or Path.home()), scope.fetched(job, unless=not project or len(names) == len(NAMES)):
+        names = names or _ask(job)
+        for outcome in job.outcomes([], names):
+            if not dry_run:
+                plans.carry_out(outcome)
+            outcomes.append(outcome)
+        failed = any(outcome.error for outcome in outcomes)
+        if project and not dry_run and not failed:
+            settings = job.registry.settings
+            settings.assistants = [name for name in job.installed() if name not in names]
+            settings.extras = settings.extras if settings.assistants else []
+            registry_file.save(job.registry)
+    if as_json:
+        echo_json({"dry_run": dry_run, "assistants": [entry for one in outcomes for entry in plans.as_data(one)]})
+    elif not sum(_report(outcome, names, dry_run) for outcome in reversed(outcomes)):
+        click.echo("Nothing is installed.")
+    raise SystemExit(int(failed))
+
+
+def _ask(job: Job) -> list[str]:
+    if not (installed := job.installed()):
+        return []
+    if not scope.can_ask():
+        raise UsageError(f"Name the assistants ({', '.join(installed)}), or give --all.")
+    return parse_names([click.prompt("Uninstall from", default=" ".join(installed), err=True)])
+
+
+def _report(outcome: Outcome, names: list[str], dry_run: bool) -> bool:
+    if outcome.error or not (plan := outcome.plan):
+        plans.echo_error(outcome)
+        return True
+    leaving = [name for name in plans.concerned(outcome) if name in names]
+    for name in leaving:
+        steps = plans.steps_of(outcome, name)
+        removed = count(plans.tally(steps).total(), "file")
+        where = "this project" if plan.root.is_project else plan.root.show()
+        title = click.style(facts_of(name).title, bold=True)
+        click.echo(f"{title}: {'would remove' if dry_run else 'removed'} {removed} from {where}")
+        plans.echo_steps(plan, steps, dry_run=dry_run)
+    for path in plan.put_back:
+        click.echo(f"  {'would put' if dry_run else 'put'} back your {plan.root.show(path)}")
+    return bool(leaving)

@@ -1,0 +1,1 @@
+"""Wanted files, the record and the disk make a plan. Only `apply` writes."""

@@ -1,0 +1,71 @@
+"""Whether an assistant will load what we installed, and what that costs it."""
+
+import shutil
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterator
+
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import Wanted
+from agent_assistant.errors import Failure
+from agent_assistant.install import npm_package
+from agent_assistant.install.formats import format_of
+from agent_assistant.install.plan import Plan
+from agent_assistant.install.planner import Goal
+
+
+def context_bytes(target: Target, wanted: list[Wanted]) -> int | None:
+    """What these add to every request. None where it could not be measured in the real assistant."""
+    context = target.facts.context
+    if not context.agent:
+        return None
+    kinds = {one.kind for one in wanted if one.context_bytes}
+    once = context.first_agent * ("agent" in kinds) + context.first_rule * ("rule" in kinds)
+    return once + sum(one.context_bytes for one in wanted)
+
+
+def budget_warnings(target: Target, wanted: list[Wanted]) -> Iterator[str]:
+    context = target.facts.context
+    narrow = "Narrow a pack with `agent-assistant pack update NAME --exclude GLOB`."
+    skills = sum(one.context_bytes for one in wanted if one.kind == "skill")
+    if 0 < context.skill_budget < skills:
+        yield f"The skills list is {skills:,} bytes; past {context.skill_budget:,}, {context.over_budget}. {narrow}"
+    rules = sum(one.context_bytes for one in wanted if one.kind == "rule")
+    if 0 < context.rule_limit < rules:
+        yield f"The always-on rules take {rules:,} bytes, and only {context.rule_limit:,} are read. {narrow}"
+
+
+def warnings(plan: Plan, name: str, goal: Goal | None) -> Iterator[str]:
+    install = f"agent-assistant install {name}{' --project' if plan.root.is_project else ''}"
+    if found := npm_package.traces(plan, name):
+        where = plan.root.show(found[0])
+        yield f"The npm package of the same name is installed ({where}). `{install} --force` takes over, with backups."
+    if goal is None:
+        return
+    if not any(map(shutil.which, goal.target.facts.programs)) and goal.target.facts.context.agent:
+        yield f"`{goal.target.facts.programs[0]}` is not on PATH, which matters unless you use it in an editor."
+    if plan.interrupted:
+        yield f"A run was interrupted. `{install}` finishes it."
+    steps = [step for step in plan.steps if name in step.owners]
+    states = Counter(step.state for step in steps)
+    if stale := states["missing"] + states["outdated"] + states["unwanted"]:
+        yield f"Missing or outdated: {stale}. `{install}` mends that."
+    if kept := states["edited"] + states["theirs"]:
+        yield f"Your own version loads in place of ours: {kept}. `agent-assistant status` lists them."
+    yield from (f"{plan.root.show(step.path)}: {step.detail}." for step in steps if step.state == "blocked")
+    yield from _config_warnings(plan, goal.target)
+    yield from budget_warnings(goal.target, goal.wanted)
+
+
+def _config_warnings(plan: Plan, target: Target) -> Iterator[str]:
+    for path in dict.fromkeys((target.places.servers, target.places.hooks)):
+        data, shown = plan.root.read(path) or b"", plan.root.show(path)
+        try:
+            agents_enabled = format_of(path).read(data, ("agents", "enabled"))
+        except Failure as cause:
+            yield f"{shown} {str(cause).rstrip('.')}. {target.facts.title} may ignore it, or not start."
+            continue
+        if target.name == "codex" and agents_enabled == "false":
+            yield f"{shown} turns subagents off. Remove `agents.enabled = false` to use the agents."
+        if target.name == "gemini" and data.startswith(BOM_UTF8):
+            yield f"{shown} starts with a byte order mark, which stops Gemini CLI. Save it without one."

@@ -1,0 +1,57 @@
+"""A block between two marker lines in the user's Markdown. Their bytes are never decoded, so they cannot change."""
+
+import re
+from codecs import BOM_UTF8
+
+from agent_assistant.assistants.wanted import END, START
+from agent_assistant.errors import Failure
+
+_MARKER = re.compile(
+    rb"(?:^|(?<=\A%b))[ \t]*(%b|%b)[ \t]*(?:\r?\n|\Z)" % (BOM_UTF8, START.encode(), END.encode()), re.M
+)
+ADDED_NEWLINE = "added a newline"
+
+
+def read(data: bytes, address: tuple[str, ...]) -> str | None:
+    found = _markers(data)
+    if not found:
+        return None
+    inside = data[found[0].end() : found[1].start()].decode("utf-8", "replace")
+    return inside.replace("\r\n", "\n").removesuffix("\n")
+
+
+def write(data: bytes, address: tuple[str, ...], value: str, undo: str) -> tuple[bytes, str]:
+    newline = b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
+    inside = f"{value}\n".encode().replace(b"\n", newline)
+    if found := _markers(data):
+        return data[: found[0].end()] + inside + data[found[1].start() :], undo
+    block = START.encode() + newline + inside + END.encode() + newline
+    if data in (b"", BOM_UTF8) or data.endswith(b"\n"):
+        return data + block, ""
+    # After a lone CR, a bare LF would be read back as half of a CRLF.
+    return data + (b"\r\n" if data.endswith(b"\r") else newline) + block, ADDED_NEWLINE
+
+
+def erase(data: bytes, address: tuple[str, ...], undo: str) -> tuple[bytes, str]:
+    found = _markers(data)
+    if not found:
+        return data, ""
+    above, below = data[: found[0].start()], data[found[1].end() :]
+    if undo == ADDED_NEWLINE and not below:
+        above = re.sub(rb"\r?\n\Z", b"", above)
+    return above + below, ""
+
+
+def _markers(data: bytes) -> list[re.Match[bytes]]:
+    if b"\0" in data:
+        raise Failure("is not UTF-8 text; save it as UTF-8")
+    found = list(_MARKER.finditer(data))
+    words = [marker[1].decode() for marker in found]
+    if words in ([], [START, END]):
+        return found
+    lines = [data.count(b"\n", 0, marker.start()) + 1 for marker in found]
+    if words[:2] == [START, END]:
+        raise Failure(
+            f"has a marker on line {lines[2]}, after the block on lines {lines[0]}-{lines[1]}; keep one block"
+        )
+    raise Failure(f"has {words[0]} on line {lines[0]} without its partner; put that back, or delete the block")

@@ -1,0 +1,28 @@
+"""Taking over from the npm package of the same name."""
+
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import BLOCK, START, Part, Wanted
+from agent_assistant.install.plan import Plan
+from agent_assistant.install.plan_files import stand_aside
+
+LABEL = "the npm package"
+FOLDER = "skills/agent-assistant"
+PATHS = {"antigravity": (f"antigravity/{FOLDER}", FOLDER), "cursor": (FOLDER, "rules/agent-assistant.mdc")}
+
+
+def traces(plan: Plan, name: str) -> list[str]:
+    if plan.root.is_project or f"{FOLDER}/SKILL.md" in plan.before.files:  # a pack's skill has that name
+        return []
+    return list(filter(plan.root.has, PATHS.get(name, (FOLDER,))))
+
+
+def take_over(plan: Plan, target: Target) -> list[Wanted]:
+    """With --force its own folder is set aside. Its files that have our names are replaced like anyone else's."""
+    for path in traces(plan, target.name) if plan.force else ():
+        stand_aside(plan, path, LABEL, (target.name,))
+    if all(moved.item != LABEL for moved in (plan.before.displaced | plan.after.displaced).values()):
+        return []
+    # Its block points into that folder. Where we keep our rules elsewhere, the block is emptied.
+    path = target.places.own_instructions
+    has_block = path and START.encode() in (plan.root.read(path) or b"")
+    return [Wanted(LABEL, "takeover", [Part(path, BLOCK, "")] if has_block else [])]

@@ -1,0 +1,53 @@
+"""After an interrupted run, the disk says how much of the recorded intent came true."""
+
+from msgspec.structs import replace
+
+from agent_assistant.errors import Failure
+from agent_assistant.install.formats import format_of
+from agent_assistant.install.record import Record, Shared, address_of, digest
+from agent_assistant.install.root import Root
+
+
+def settle(record: Record, root: Root) -> Record:
+    intent = record.intent
+    if intent is None:
+        return record
+    files, shared = dict(record.files), dict(record.shared)
+    for path, entry in intent.files.items():
+        if entry != files.get(path) and (data := root.read(path)) is not None and digest(data) == entry.hash:
+            files[path] = entry
+    for path in {*record.shared, *intent.shared}:
+        before, after = record.shared.get(path, Shared()), intent.shared.get(path, Shared())
+        if _was_written(root, path, before, after):
+            shared[path] = after
+    displaced = record.displaced | intent.displaced
+    for path, moved in list(displaced.items()):
+        if not root.has(moved.backup):  # not yet moved away, or already moved back: the file there is the user's
+            del displaced[path]
+            files.pop(path, None)
+    return replace(
+        record,
+        assistants=record.assistants | intent.assistants,
+        files=files,
+        shared={path: entry for path, entry in shared.items() if entry.parts},
+        displaced=displaced,
+        folders=sorted({*record.folders, *intent.folders}),
+        made=intent.made,
+        intent=None,
+    )
+
+
+def _was_written(root: Root, path: str, before: Shared, after: Shared) -> bool:
+    """A shared file is replaced in one step, so one part that has changed speaks for all."""
+    data = root.read(path) or b""
+    for key in {*before.parts, *after.parts}:
+        old, new = (entry.parts[key].hash if key in entry.parts else None for entry in (before, after))
+        try:
+            text = format_of(path).read(data, address_of(key))
+        except Failure:
+            return False
+        if before.replaced is not None and text == before.replaced:
+            return True
+        if old != new and new == (None if text is None else digest(text.encode())):
+            return True
+    return False

@@ -1,0 +1,102 @@
+"""A folder that we install into, as it is on disk. Nothing here writes."""
+
+import os
+import re
+import stat
+from pathlib import Path
+
+from agent_assistant.assistants.wanted import END, START
+from agent_assistant.atomic import TEMPORARY
+from agent_assistant.errors import Failure
+
+RECORD = ".agent-assistant.json"
+BACKUPS = ".agent-assistant-backups"
+
+
+class Root:
+    def __init__(self, folder: Path, *, is_project: bool = False, beside: str = "") -> None:
+        """`beside` is the one config file that the assistant keeps outside its root."""
+        self.folder, self.is_project, self.beside = folder, is_project, beside
+        self._prefix = f"{folder}{os.sep}"
+        self._exists: dict[str, bool] = {}
+
+    def locate(self, path: str) -> str:
+        """With no `..` left, which would go astray in a root that is a link."""
+        return os.path.normpath(self._prefix + path) if path.startswith("..") else self._prefix + path
+
+    def show(self, path: str = "") -> str:
+        """The path as the user knows it."""
+        if self.is_project:
+            return path or "."
+        full = Path(self.locate(path))
+        return f"~/{full.relative_to(Path.home()).as_posix()}" if full.is_relative_to(Path.home()) else str(full)
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            with open(self.locate(path), "rb", buffering=0) as file:
+                return file.readall()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            if os.path.isdir(self.locate(path)):
+                return b"\0 a folder"  # unlike anything that we write
+            raise
+
+    def has(self, path: str) -> bool:
+        folder = path.rpartition("/")[0]
+        return (path.startswith("..") or self.has_folder(folder)) and os.path.lexists(self.locate(path))
+
+    def has_folder(self, folder: str) -> bool:
+        if folder not in self._exists:
+            self._exists[folder] = self.has(folder) if folder else os.path.lexists(self.folder)
+        return self._exists[folder]
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(self.locate(path))
+
+    def user_text(self, path: str) -> str:
+        """What the file holds besides our block."""
+        text = (self.read(path) or b"").decode("utf-8-sig", "replace")
+        return re.sub(f"(?s){START}.*{END}", "", text).replace("\r\n", "\n").strip()
+
+    def missing_folders(self, path: str) -> list[str]:
+        folder = path.rpartition("/")[0]
+        return [] if folder in ("", "..") or self.has_folder(folder) else [folder, *self.missing_folders(folder)]
+
+    def nearest_folder(self, path: str) -> str:
+        """The folder in which writing this path would first change something."""
+        folder = os.path.dirname(self.locate([path, *self.missing_folders(path)][-1]))
+        while not os.path.lexists(folder):
+            folder = os.path.dirname(folder)
+        return folder
+
+    def is_inside(self, path: str) -> bool:
+        """A link in a home is the user's own choice. A repository's were made by whoever wrote it."""
+        if not self.is_project:
+            return True
+        real, project = (self.folder / path).resolve(), self.folder.resolve()
+        return real.is_relative_to(project) and ".git" not in real.relative_to(project).parts
+
+    def check_writable(self, full: str, *, as_folder: bool) -> None:
+        real = os.path.realpath(full)
+        if not os.path.exists(full):
+            raise Failure(f"{full} is a link to {real}, which does not exist. Create that, or remove the link.")
+        if not self.is_inside(full):
+            raise Failure(f"{full} is a link to {real}, outside the project's files. Replace it with a real one.")
+        if as_folder and not os.path.isdir(full):
+            raise Failure(f"{full} is a file where a folder is needed. Move it away.")
+        # The mode is asked too, because root passes every access test.
+        if not os.access(real, os.W_OK) or not os.stat(real).st_mode & (stat.S_IWUSR | stat.S_IWGRP):
+            name = full if real == os.path.abspath(full) else f"{full} (a link to {real})"
+            raise Failure(f"{name} is read-only. Make it writable, or manage it with the tool that owns it.")
+
+    def staging(self, levels: int) -> Path:
+        """Where the root, with the parents that we make for it, is put together and taken apart."""
+        top = [self.folder, *self.folder.parents][levels - 1]
+        return top.with_name(top.name + TEMPORARY)
+
+    def missing_levels(self) -> int:
+        return next(level for level, path in enumerate([self.folder, *self.folder.parents]) if os.path.lexists(path))
+
+    def abandoned_stagings(self) -> list[int]:
+        return [level for level in range(1, max(1, self.missing_levels()) + 1) if self.staging(level).is_dir()]
