@@ -23,12 +23,10 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import closing
 from dataclasses import dataclass
 
 from tests.conftest import OUTER_ENV
 from tests.real.model import Model
-from tests.real.namespace import Namespace
 from tests.real.script import Call, Say
 from tests.real.store import STORE, programs
 
@@ -72,10 +70,9 @@ class Done:
 
 
 class Lab:
-    def __init__(self, home, project, scratch, system_path):
-        self.home, self.project = home, project
+    def __init__(self, namespace, home, project, scratch, system_path):
+        self.namespace, self.home, self.project = namespace, home, project
         path = f"{programs()}:{system_path}:{_utilities(scratch / 'bin')}"
-        self.namespace = Namespace()
         self.model = Model(self.namespace.listener)
         (scratch / "tmp").mkdir()
         self.env = dict.fromkeys(KEYS, "dummy") | {
@@ -147,10 +144,6 @@ class Lab:
         while (found := self.namespace.processes()) and time.monotonic() < deadline:
             time.sleep(0.05)
         return list(found.values())
-
-    def close(self):
-        with closing(self.model):
-            self.namespace.close()
 
     def _connect_home(self):
         # A login shell would otherwise take the machine's PATH from /etc/profile.

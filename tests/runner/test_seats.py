@@ -214,6 +214,23 @@ def test_an_assistants_settings_are_read_as_users_save_them():
         read_settings(path, without=[])
 
 
+@pytest.mark.parametrize(
+    ("kind", "variable", "login"),
+    [("gemini", "GEMINI_CLI_HOME", ".gemini/oauth_creds.json"), ("copilot", "COPILOT_HOME", "config.json")],
+)
+def test_the_temporary_home_has_the_users_login_wherever_they_keep_it(
+    home, stand_in, monkeypatch, kind, variable, login
+):
+    stored = home / "elsewhere" / login
+    stored.parent.mkdir(parents=True)
+    stored.write_text('{"user": "me"}')
+    monkeypatch.setenv(variable, str(home / "elsewhere"))
+    stand_in(kind, {"type": "result", "exitCode": 0}, then=f"cat ${variable}/{login} > ~/seen; echo ${variable} > ~/at")
+    take_turn(kind)
+    assert (home / "seen").read_text() == stored.read_text() == '{"user": "me"}'
+    assert not Path((home / "at").read_text().strip()).exists()
+
+
 def test_secret_files_are_known_by_name_in_any_folder_and_letter_case():
     assert all(map(is_secret, [".env", "api/.ENV.local", "prod.env", "keys/id_ed25519", "a/Server.PEM", ".ssh/config"]))
     assert not any(map(is_secret, ["env.py", "src/environment.ts", "docs/keys.md", "monkey"]))

@@ -36,7 +36,7 @@ OVERRIDES: dict[str, dict[str, object]] = {
 }
 READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"]
 # The prompt arrives as an imported conversation, because on stdin each @word would be taken for a file to include.
-GO_AHEAD = "Take your turn as described above."
+GO_AHEAD = "Take your turn as described above."  # as --prompt, without which it refuses to start inside itself
 
 
 def problem(argument: str) -> str | None:
@@ -50,7 +50,7 @@ def take_turn(request: Request, argument: str) -> Answer:
         session = write_json(scratch / "turn.json", {"sessionId": "turn", "projectHash": "-", "messages": [message]})
         flags = ["--output-format", "stream-json", "--approval-mode", "default", "--session-file", session]
         go_ahead = f"{GO_AHEAD} {READ_PROJECT_RULES}" if request.may_write else GO_AHEAD
-        done = CLI.run(request, [*flags, *model_flag(argument)], go_ahead, env)
+        done = CLI.run(request, [*flags, *model_flag(argument), "--prompt", go_ahead], env=env)
     result = last_event(done.stdout, "result")
     if done.code or not result:
         raise CLI.failure(done, dig(result, "error", "message"))
@@ -73,7 +73,7 @@ def _stand_in_home(scratch: Path, policy: list[dict[str, Any]]) -> dict[str, str
     (home / "policies").mkdir(parents=True)
     (home / "policies" / "seat.toml").write_text(tomlkit.dumps({"rule": policy}), encoding="utf-8")
     settings = read_settings(user / ".gemini/settings.json", without=STARTS_PROGRAMS)
-    ours = {group: settings.get(group, {}) | values for group, values in OVERRIDES.items()}
+    ours = {group: dict(settings.get(group) or {}) | values for group, values in OVERRIDES.items()}
     write_json(home / "settings.json", settings | ours)
     link_files(user / ".gemini", home, without=("projects.json", "trustedFolders.json"))
     # In a folder that it does not trust, Gemini CLI skips the user's own variables too.
