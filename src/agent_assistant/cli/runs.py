@@ -7,6 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from agent_assistant import atomic
 from agent_assistant.cli.output import count, echo_json, echo_table, json_option
 from agent_assistant.cli.run import shared
 from agent_assistant.errors import Failure, UsageError
@@ -80,6 +81,34 @@ def show(run: str | None, as_json: bool) -> None:
       agent-assistant runs show
     """
     shared.report(History(Log.read(store.find(shared.project_root(), run)).events), as_json)
+
+
+@command.command()
+@run_argument
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where to write the page.")
+@json_option
+def report(run: str | None, output: Path | None, as_json: bool) -> None:
+    """Write a run as one HTML page that works offline, and print where it is.
+
+    \b
+    Examples:
+      agent-assistant runs report
+      agent-assistant runs report 20270102-1030 -o review.html
+    """
+    from agent_assistant.runner.report.page import render
+
+    root = shared.project_root()
+    folder = store.find(root, run)
+    if output and output.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite a log or a source file
+        raise UsageError(f"{output} would not open as a page. Give --output a name that ends in .html.")
+    history = History(Log.read(folder).events)
+    path = output.resolve() if output else store.inside(root, folder) / "report.html"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    atomic.write(str(path), render(history).encode(), like=path.stat() if path.is_file() else None, sync=False)
+    if as_json:
+        echo_json({"run": folder.name, "outcome": history.stopped.outcome, "report": path})
+    else:
+        click.echo(printable(str(path)))
 
 
 def settings_options(function: shared.Function) -> shared.Function:
