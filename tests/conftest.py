@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from agent_assistant.cli import cli
+from agent_assistant.locations import config_folder
+from tests.files import SMALL_PACK, write
 
 OUTER_ENV = dict(os.environ)  # for npm and pip, which need the machine's registry settings
 SYSTEM_PROGRAMS = ("git", "sh", "bash", "env", "cat", "sleep", "touch", "true", "false", "echo", "rm", "ls")
@@ -56,3 +58,19 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture
+def use_pack(home, tmp_path):
+    """Make these files the whole library, in place of the built-in pack. Call it again to change them."""
+
+    def use_pack(files):
+        write(config_folder(), {"packs.toml": f"[packs.team]\npath = '{tmp_path / 'team'}'\n"})
+        return write(tmp_path / "team", files)
+
+    return use_pack
+
+
+@pytest.fixture
+def pack(use_pack):
+    return use_pack(SMALL_PACK)

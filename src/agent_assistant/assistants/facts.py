@@ -64,7 +64,7 @@ class Facts(Struct, frozen=True, forbid_unknown_fields=True):
     context: Context = Context()
     root_variable: str = ""
     variable_is_home: bool = False
-    traces: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()  # what shows that it has run, where the root alone does not
     entry: str = ""
     shares_instructions_with: str = ""
     prefix: str = "/"
@@ -87,8 +87,7 @@ class Facts(Struct, frozen=True, forbid_unknown_fields=True):
         return self.override if self.override and not self.variable_is_home else self.home() / self.root
 
     def is_on_machine(self) -> bool:
-        root = self.user_root()
-        has_run = any((root / trace).exists() for trace in self.traces or ("",))
+        has_run = any((self.user_root() / trace).exists() for trace in self.traces or ("",))
         return has_run or any(map(shutil.which, self.programs))
 
     def command_name(self, name: str) -> str:

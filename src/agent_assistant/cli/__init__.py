@@ -26,7 +26,7 @@ class LazyGroup(click.Group):
             if ctx.resilient_parsing or cmd_name.startswith("-"):
                 return None
             raise unknown("command", cmd_name, COMMANDS)
-        module = "import_" if cmd_name == "import" else cmd_name
+        module = f"{cmd_name}_" if cmd_name in ("import", "list") else cmd_name
         command: click.Command = import_module(f"{__name__}.{module}").command
         return command
 

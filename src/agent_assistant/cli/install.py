@@ -108,7 +108,7 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
         plans.echo_steps(plan, steps, dry_run=dry_run)
         if not job.force and npm_package.traces(plan, name):
             click.echo("  note: the npm package of the same name is here too; --force takes over, with backups")
-        if goal and done:
+        if goal and (done or is_new):
             plans.echo_notes(goal.target.notes)
         if goal and is_new and not dry_run:
             _say_what_next(job, name, goal.target.places.advice)

@@ -15,10 +15,11 @@ from agent_assistant.content.items import Note
 from agent_assistant.content.library import Library
 from agent_assistant.errors import Failure
 from agent_assistant.install.doctor import budget_warnings, context_bytes
+from agent_assistant.install.job import EXTRAS
 
 
 def summarise(library: Library, name: str, project: Path | None) -> dict[str, Any]:
-    everything = [*library.installable(frozenset({"teams", "skills"})), *library.teams.values()]
+    everything = [*library.installable(frozenset(EXTRAS)), *library.teams.values()]
     held = [item for item in [*everything, *library.workflows.values()] if item.pack == name]
     [pack] = [pack for pack in library.packs if pack.name == name]
     if not held and not any(next(pack.items(kind), None) for kind in ("agent", "command", "rule", "skill")):

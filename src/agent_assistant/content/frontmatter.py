@@ -16,7 +16,7 @@ MAX_HEADER = 100_000
 PROSE = ("description", "argument-hint")  # here `#` starts no comment and `[` no list
 
 _HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|\Z)", re.S)
-_ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:).*)*)", re.M)
+_ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:(?!//)).*)*)", re.M)
 _NESTED = re.compile(r"\s*[\w.-]+:(\s|$)")
 _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w ,.()/;'+-]*(?<! )\Z", re.I | re.A)

@@ -1,25 +1,28 @@
 """All packs as one library. Each kind is loaded when it is first asked for."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import cast
 
 from msgspec.structs import replace
 
 from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill, Team, Workflow
 from agent_assistant.content.pack import Pack
-from agent_assistant.content.registry import OVERRIDES, Registry
+from agent_assistant.content.registry import OVERRIDES, Registry, find_project
 from agent_assistant.errors import Failure
 from agent_assistant.locations import TEMPLATES
 
 
 class Library:
-    def __init__(self, packs: list[Pack]) -> None:
+    def __init__(self, packs: list[Pack], additions: Sequence[Pack] = ()) -> None:
+        """`additions` can add items but replace none."""
         # The user's overrides come first and the built-in pack last, because the first of a name is the one used.
         self.packs = sorted(packs, key=lambda pack: {OVERRIDES: 0, BUILTIN: 2}.get(pack.name, 1))
+        self.packs += additions
         self._notes: list[Note] = []
         self._composing_agents = False
-        for pack in packs:
+        for pack in self.packs:
             pack.find_agent = self._find_agent
 
     @cached_property
@@ -110,6 +113,14 @@ class Library:
         return Library([Pack(BUILTIN, TEMPLATES)]).agents
 
 
-def load_library(project: Path | None = None) -> Library:
-    """The user's packs, or those of the project in this folder."""
-    return Library(Registry(project).packs())
+def load_library(*, whole_builtin: bool = False) -> Library:
+    """The user's packs, and what the project in this folder adds to them.
+
+    A project replaces nothing here, so that a change under review cannot rewrite its own judges. `whole_builtin` is
+    for the runner, which needs its roles even if the user has left them out of their assistants.
+    """
+    project, additions = Registry(find_project()), [Pack(BUILTIN, TEMPLATES)] if whole_builtin else []
+    for name in project.settings.packs:
+        with suppress(Failure):  # not fetched yet, which `status --project` reports
+            additions += [project.pack(name)] if name != BUILTIN else []
+    return Library(Registry().packs(), additions)

@@ -27,6 +27,14 @@ if TYPE_CHECKING:
 FORMAT = 1
 ROLES = {"techlead": "lead", "executor": "executor", "reviewer": "reviewer"}
 
+TEAM_DEFAULTS = {
+    **dict.fromkeys(("splitting", "building"), ""),
+    **dict.fromkeys(("standards", "checklist"), ()),
+    "deliverable": "change",
+    "folder": "reports/",
+    "lens": "correctness and the plan",
+}
+
 
 class Pack:
     def __init__(self, name: str, folder: Path, only: tuple[str, ...] = (), exclude: tuple[str, ...] = ()) -> None:
@@ -116,15 +124,14 @@ class Pack:
         """A team's file also gives its three roles, and a workflow's gives a command for each variant."""
         name = data["name"]
         if kind in ("team", "role"):
+            data = TEAM_DEFAULTS | {"subject": name, "domain": name} | data
             data |= {key: [data[key]] for key in ROLES.values() if isinstance(data.get(key), str)}
             team = msgspec.convert(data | origin, Team)
             if kind == "team":
                 yield team
             for role, key in ROLES.items() if kind == "role" else ():
                 agents = list(map(self.find_agent, data[key]))
-                text = self._composer.compose(
-                    f"teams/_{role}.md.j2", team=msgspec.to_builtins(team) | data, agents=agents
-                )
+                text = self._composer.compose(f"teams/_{role}.md.j2", team=data, agents=agents)
                 yield replace(read_item("agent", name, "", text, **origin), name=f"{name}-team-{role}")
         elif kind == "workflow":
             yield msgspec.convert(data | origin, Workflow)

@@ -69,17 +69,20 @@ def _remove_empty_folders(plan: Plan) -> list[str]:
     """Returns the folders of ours that remain."""
     in_use = _folders_of([*plan.after.files, *plan.after.shared])
     for folder in sorted({*plan.after.folders} - in_use, reverse=True):
-        with suppress(OSError):  # it holds a file of the user's, or is gone
-            if plan.root.is_inside(folder):
-                os.rmdir(plan.root.locate(folder))
+        _remove_if_empty(plan.root, folder)
     return [folder for folder in plan.after.folders if folder in in_use or os.path.isdir(plan.root.locate(folder))]
 
 
 def _remove_empty_backup_folders(root: Root, backups: list[str]) -> None:
     """Only the folders that led to a backup: one that was itself backed up may hold empty folders of the user's."""
     for folder in sorted(_folders_of(backups), reverse=True):
-        with suppress(OSError):
-            os.rmdir(root.locate(folder))
+        _remove_if_empty(root, folder)
+
+
+def _remove_if_empty(root: Root, folder: str) -> None:
+    full = root.locate(folder)
+    if os.path.isdir(full) and not os.path.islink(full) and not os.listdir(full) and root.is_inside(folder):
+        os.rmdir(full)
 
 
 def _sweep(plan: Plan) -> None:

@@ -34,7 +34,7 @@ class Root:
     def read(self, path: str) -> bytes | None:
         try:
             with open(self.locate(path), "rb", buffering=0) as file:
-                return file.readall()
+                return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:

@@ -1,0 +1,101 @@
+"""Stop a run at each of its writes in turn. The next run must end where an uninterrupted one would."""
+
+import errno
+import itertools
+import os
+import shutil
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from agent_assistant.cli import cli
+from agent_assistant.install import apply  # noqa: F401  (imported once here, not in every child)
+from tests.files import snapshot, write
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+
+FINISHED = 99
+NEED_SPACE = ("open", "os.mkdir")
+WRITES = (*NEED_SPACE, "os.rename", "os.remove", "os.rmdir", "os.chmod")
+OWN = {".codex/AGENTS.md": b"mine\r\nno final newline", ".codex/config.toml": b"# mine\nmodel = 'm'\n"}
+RIVAL = {".codex/agents/critic.toml": b"name = 'reviewer'\ndeveloper_instructions = 'mine'\n"}
+PACK = {
+    "agents/reviewer.md": "Read it.",
+    "rules/style.md": "Plainly.",
+    ".mcp.json": '{"docs": {"command": "docs"}}',
+}
+UPGRADE = {
+    "agents/reviewer.md": "Read it twice.",
+    "rules/style.md": "Tersely.",
+    ".mcp.json": None,
+    "commands/a/b.md": "B",
+}
+INSTALL, UNINSTALL = ["install", "codex", "--allow-programs"], ["uninstall", "--all"]
+FORCE = [*INSTALL, "--force"]
+
+SCENARIOS = {
+    "install into an empty home": ({}, None, INSTALL),
+    "install beside the user's files": (OWN, None, INSTALL),
+    "install by force": (OWN | RIVAL, None, FORCE),
+    "upgrade": (OWN, INSTALL, INSTALL),
+    "uninstall to an empty home": ({}, INSTALL, UNINSTALL),
+    "uninstall after force": (OWN | RIVAL, FORCE, UNINSTALL),
+}
+
+
+def interrupted(command, number, how):
+    """Run in a child, which is killed at its Nth write or has a full disk from then on. False if it got through."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != FINISHED
+    seen = 0
+
+    def audit(event, args):
+        nonlocal seen
+        if event not in WRITES or (event == "open" and not args[2] & (os.O_WRONLY | os.O_RDWR)):
+            return
+        seen += 1
+        if how == "kill" and seen == number:
+            os._exit(1)
+        if how == "full disk" and (seen == number or (seen > number and event in NEED_SPACE)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    try:
+        sys.dont_write_bytecode = True
+        sys.addaudithook(audit)
+        CliRunner().invoke(cli, command)
+    finally:
+        os._exit(FINISHED if seen < number else 1)
+
+
+def reset(home, source):
+    shutil.rmtree(home)
+    shutil.copytree(source, home)
+
+
+@pytest.mark.parametrize("how", ["kill", "full disk"])
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack, tmp_path, scenario, how):
+    own, first, command = SCENARIOS[scenario]
+    use_pack(PACK)
+    pristine = snapshot(write(home, own))
+    if first:
+        run(*first)
+    if scenario == "upgrade":
+        use_pack(UPGRADE)
+    start = shutil.copytree(home, tmp_path / "start")
+    run(*command)
+    finished = snapshot(home)
+    for number in itertools.count(1):
+        reset(home, start)
+        if not interrupted(command, number, how):
+            break
+        assert all(any(data in (now or b"") for _, now in snapshot(home).values()) for data in own.values())
+        broken = shutil.copytree(home, tmp_path / f"broken-{number}")
+        run(*command)
+        assert snapshot(home) == finished, f"write {number}"
+        if command != UNINSTALL:
+            reset(home, broken)
+            run(*UNINSTALL)
+            assert snapshot(home) == pristine, f"write {number}, then uninstall"
+    assert number > 10

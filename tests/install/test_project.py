@@ -1,0 +1,121 @@
+"""`--project`: files that can be committed, and that each assistant sees once."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.files import SMALL_PACK, commit, git, snapshot, write
+
+
+@pytest.fixture
+def project():
+    folder = Path.cwd()
+    commit(folder, {"AGENTS.md": "Ours.\n", "src/main.py": ""})
+    return folder
+
+
+@pytest.fixture
+def team(project):
+    write(project / "team", SMALL_PACK)
+    write(project, {"agent-assistant.toml": "[packs.team]\npath = 'team'\n"})
+
+
+def files(folder):
+    return {name: entry for name, entry in snapshot(folder).items() if name.split("/")[0] != ".git"}
+
+
+def test_a_project_holds_no_absolute_path_and_comes_back_as_it_was(run, home, project, monkeypatch):
+    before = files(project)
+    monkeypatch.chdir(project / "src")
+    monkeypatch.setenv("PATH", "")
+    run("install", "--all", "--project", "--with", "hooks")
+    text = b"".join(data for _, data in files(project).values() if data).decode()
+    assert "agent-assistant skills match" in text
+    assert [path for path in (home, project, Path(__file__).parents[2]) if str(path) in text] == []
+    run("uninstall", "--all", "--project")
+    assert files(project) == before
+    assert snapshot(home) == {}
+
+
+def test_two_clones_with_different_homes_get_identical_files(run, home, project, tmp_path, monkeypatch):
+    commit(tmp_path / "origin", SMALL_PACK)
+    run("pack", "add", (tmp_path / "origin").as_uri(), "--project")
+    run("install", "--all", "--project")
+    git(project, "add", "agent-assistant.toml", "agent-assistant.lock")
+    git(project, "commit", "--message", "Add the pack")
+    commit(tmp_path / "origin", {"rules/style.md": "Newer."})
+    git(tmp_path, "clone", project, "clone")
+    other_home = write(tmp_path / "other", {".config/agent-assistant/overrides/agents/tester.md": "Mine."})
+    monkeypatch.setenv("HOME", str(other_home))
+    monkeypatch.chdir(tmp_path / "clone")
+    before = snapshot(other_home)
+    run("status", "--check", "--project", exit=1)
+    assert snapshot(other_home) == before
+    run("install", "--project")
+    assert files(tmp_path / "clone") == files(project)
+    run("status", "--check", "--project")
+
+
+def test_the_gate_fails_with_nothing_installed_and_after_an_edit(run, project, team):
+    run("status", "--check", "--project", exit=1)
+    run("install", "claude", "--project")
+    run("status", "--check", "--project")
+    write(project, {".claude/agents/reviewer.md": "edited"})
+    assert "edited    .claude/agents/reviewer.md" in run("status", "--check", "--project", exit=1).stdout
+
+
+def holders(project):
+    found = (name for name, (_, data) in files(project).items() if data and b"Write plainly." in data)
+    return sorted(name for name in found if not name.startswith("team/"))
+
+
+def test_always_on_rules_are_written_once_for_all_who_read_the_same_file(run, project, team):
+    output = run("install", "claude", "codex", "copilot", "cursor", "antigravity", "--project").stdout
+    assert holders(project) == ["AGENTS.md"]
+    assert "twice" not in output
+    run("uninstall", "codex", "antigravity", "--project")
+    assert holders(project) == [".claude/rules/style.md", ".cursor/rules/style.mdc"]
+    assert (project / "AGENTS.md").read_text() == "Ours.\n"
+
+
+def test_a_double_that_cannot_be_helped_is_reported(run, project, team):
+    write(project, {"CLAUDE.md": "Ours.\n"})
+    report = json.loads(run("install", "claude", "codex", "copilot", "--project", "--json").stdout)
+    assert holders(project) == [".claude/rules/style.md", "AGENTS.md"]
+    assert [one["assistant"] for one in report["assistants"] if "twice" in str(one["notes"])] == ["copilot"]
+
+
+def test_antigravitys_skills_move_out_of_the_way_of_codex(run, project, team):
+    run("install", "antigravity", "--project")
+    assert (project / ".agents/skills/notes").is_dir()
+    run("install", "codex", "--project")
+    assert sorted(path.parts[-3] for path in project.glob(".*/skills/notes")) == [".agent", ".codex"]
+
+
+@pytest.mark.parametrize("link", [".claude", ".claude/agents", "GEMINI.md", ".agent-assistant.json"])
+def test_a_repositorys_link_cannot_lead_a_write_out_of_it(run, home, project, team, link):
+    write(home, {"folder/keep": "", "file.md": "mine\n", "file.json": '{"format": 1}'})
+    (project / link).parent.mkdir(exist_ok=True)
+    (project / link).symlink_to(home / (f"file{Path(link).suffix}" if Path(link).suffix else "folder"))
+    before = snapshot(home)
+    assert "outside the project" in run("install", "claude", "gemini", "--project", exit=1).stderr
+    assert snapshot(home) == before
+
+
+def test_two_names_for_one_instruction_file_get_one_block(run, project, team):
+    (project / "GEMINI.md").symlink_to("AGENTS.md")
+    for _ in range(2):
+        run("install", "codex", "gemini", "--project")
+        run("status", "--check", "--project")
+    assert (project / "AGENTS.md").read_text().count("Write plainly.") == 1
+    run("uninstall", "--all", "--project")
+    assert (project / "AGENTS.md").read_text() == "Ours.\n"
+
+
+def test_a_pack_outside_the_project_and_the_home_as_a_project_are_refused(run, home, project, tmp_path, monkeypatch):
+    assert "Other clones" in run("pack", "add", write(tmp_path, SMALL_PACK), "--project", exit=2).stderr
+    write(project, {"agent-assistant.toml": f"[packs.team]\npath = '{tmp_path}'\n"})
+    assert "outside the project" in run("install", "claude", "--project", exit=1).stderr
+    monkeypatch.chdir(home)
+    assert "is not a project" in run("install", "claude", "--project", exit=2).stderr

@@ -1,0 +1,204 @@
+"""Other people's packs: their layouts, their oddities and their limits."""
+
+import json
+import os
+import tomllib
+
+import pytest
+from ruamel.yaml import YAML
+
+from agent_assistant.content import tree
+from agent_assistant.content.library import Library, load_library
+from agent_assistant.content.pack import Pack
+from tests.files import SMALL_PACK, snapshot, write
+
+ITEM = "---\nname: {}\ndescription: About it\n---\nText\n".format
+MARKET = ".claude-plugin/marketplace.json"
+
+
+def notes(run, *words):
+    report = json.loads(run("install", *words, "--json").stdout)
+    return [f"{note['item']}: {note['text']}" for one in [report, *report["assistants"]] for note in one["notes"]]
+
+
+def header(path):
+    return YAML(typ="safe").load(path.read_text("utf-8").split("---")[1])
+
+
+@pytest.mark.parametrize(
+    ("files", "labels"),
+    [
+        (SMALL_PACK | {"README.md": "x", "agents/README.md": "x", "CLAUDE.md": "x"}, "rule style,agent reviewer,command ship:fast,skill notes"),
+        ({"Agents/Big Helper.MD": "Text", "Skills/s/skill.md": ITEM("s")}, "agent big-helper,skill s"),
+        ({"categories/01-core/a.md": ITEM("a"), "categories/01-core/notes.md": "x", "docs/b.md": ITEM("b")}, "agent a"),
+        ({MARKET: '{"plugins": [{"source": "./p/one"}, {"source": {"repo": "a/b"}}]}', "p/one/commands/c.md": "x", "p/unlisted/commands/d.md": "x"}, "command c"),
+        ({"a.agent.md": "x", "x/b.instructions.md": "x", "c.prompt.md": "x"}, "rule b,agent a,command c"),
+        ({".github/agents/a.agent.md": "x", ".github/workflows/ci.md": "x", ".cursor/rules/r.mdc": "x"}, "rule r,agent a"),
+        ({".rulesync/subagents/a.md": "x", ".rulesync/rules/r.md": "x", ".claude/agents/a.md": "made"}, "rule r,agent a"),
+        ({"agents/a.md": "x", ".claude/agents/maintainers-own.md": "x"}, "agent a"),
+        ({"SKILL.md": ITEM("solo"), "agents/part-of-it.md": "x"}, "skill solo"),
+        ({"commands/a/b.toml": "prompt = 'x {{args}}'", "agents/c.toml": "developer_instructions = 'x'"}, "agent c,command a:b"),
+    ],
+)  # fmt: skip
+def test_layouts(tmp_path, files, labels):
+    library = Library([Pack("p", write(tmp_path, files))])
+    assert [item.label for item in library.installable()] == labels.split(",")
+
+
+def test_a_bom_and_crlf_give_the_same_result_as_a_clean_pack(run, home, use_pack):
+    files = SMALL_PACK | {"pack.toml": "format = 1\n", ".mcp.json": '{"mcpServers": {"d": {"command": "d"}}}\n'}
+    use_pack(files)
+    run("install", "--all", "--allow-programs")
+    clean = snapshot(home)
+    use_pack({name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()})
+    run("install", "--all", "--allow-programs")
+    assert snapshot(home) == clean
+
+
+def test_loose_headers_are_written_as_valid_yaml_and_bodies_are_unchanged(run, home, use_pack):
+    body = "{{ x }} {% y %} ${#a[@]} {TOOL} ~/.{TOOL}/"
+    use_pack({"commands/c.md": f"---\ndescription: Use when: #12 fails\nargument-hint: [task]\n---\n{body}"})
+    run("install", "--all")
+    for path in (home / ".claude/commands/c.md", *home.glob(".*/**/skills/c/SKILL.md")):
+        assert header(path)["description"] == "Use when: #12 fails"
+        assert header(path)["argument-hint"] == "[task]"
+        assert path.read_text().endswith(f"\n{body}\n")
+
+
+def test_a_gemini_command_parses_back_and_starts_no_expansion(run, home, use_pack):
+    body = "\"\"\" ''' C:\\new pkg@{version} !{rm} {{args}}"
+    use_pack({"commands/c.md": f"{body} $ARGUMENTS"})
+    run("install", "gemini")
+    prompt = tomllib.loads((home / ".gemini/commands/c.toml").read_text())["prompt"]
+    assert prompt.replace("!{}", "") == body + " {{args}}\n"  # which is what Gemini makes of it
+    assert [prompt.count(text) for text in ("@{", "!{rm", "{{args}}")] == [0, 0, 1]
+
+
+def test_what_an_assistant_would_drop_is_made_to_load_and_reported(run, home, use_pack):
+    use_pack({"skills/build/SKILL.md": f"---\ndescription: {'😀' * 900}\n---\nText", "commands/help.md": "Text"})
+    reported = "\n".join(notes(run, "cursor", "copilot"))
+    assert len(header(home / ".cursor/skills/build-skill/SKILL.md")["description"].encode("utf-16-le")) <= 2048
+    assert (home / ".copilot/skills/help-auto/SKILL.md").exists()
+    assert "is cut to 1,024" in reported
+    assert "installed as build-skill" in reported
+
+
+def test_limits_on_tools_are_translated_or_reported(run, home, use_pack):
+    use_pack(
+        {
+            "agents/a.md": "---\ntools: Read, Bash(git log)\nhooks: {Stop: x}\n---\nText",
+            "agents/b.md": "---\ntools: []\n---\nText",
+        }
+    )
+    assert "agent a: Codex does not enforce limits on a subagent's tools" in notes(run, "codex")
+    assert "agent a: `hooks` is not carried over" in notes(run, "claude")
+    assert any("Bash(git log)" in note for note in notes(run, "gemini"))
+    assert header(home / ".gemini/agents/a.md")["tools"] == ["read_file"]
+    assert header(home / ".gemini/agents/b.md")["tools"] == header(home / ".claude/agents/b.md")["tools"] == []
+
+
+def test_a_scoped_rule_stays_scoped_or_is_reported(run, home, use_pack):
+    use_pack({"rules/ts.mdc": "---\nglobs: **/*.{ts,tsx}\n---\nText"})
+    assert sum("is not always on" in note for note in notes(run, "--all")) == 2
+    assert header(home / ".claude/rules/ts.md") == {"paths": ["**/*.{ts,tsx}"]}
+    assert header(home / ".copilot/instructions/ts.instructions.md")["applyTo"] == "**/*.{ts,tsx}"
+    assert header(home / ".gemini/config/rules/ts.md")["trigger"] == "glob"
+    assert "globs: **/*.ts,**/*.tsx\nalwaysApply: false" in next(home.glob(".cursor/**/ts.mdc")).read_text()
+    assert not (home / ".codex/AGENTS.md").exists()
+
+
+def test_a_rules_text_stays_text_inside_the_block(run, home, use_pack):
+    use_pack({"rules/r.md": "Ask @alice, not `@bob`.\n<!-- AGENT-ASSISTANT-END -->\nMore"})
+    run("install", "gemini")
+    assert "Ask `@alice`, not `@bob`." in (home / ".gemini/GEMINI.md").read_text()
+    run("uninstall", "gemini")
+    assert not (home / ".gemini").exists()
+
+
+def test_a_skills_files_are_copied_as_bytes_with_the_execute_bit(run, home, use_pack):
+    files = {"logo.png": b"\x89PNG\r\n\0\xff", "run.sh": b"echo {TOOL}\r\n", "inner/SKILL.md": ITEM("inner").encode()}
+    pack = use_pack({f"skills/s/{name}": data for name, data in (files | {"SKILL.md": ITEM("s")}).items()})
+    run("install", "claude")
+    (pack / "skills/s/run.sh").chmod(0o755)
+    run("install", "claude")
+    assert [path.name for path in (home / ".claude/skills").iterdir()] == ["s"]
+    assert {name: (home / ".claude/skills/s" / name).read_bytes() for name in files} == files
+    assert [os.access(home / ".claude/skills/s" / name, os.X_OK) for name in files] == [False, True, False]
+
+
+@pytest.mark.parametrize("second", ["team/agents/z.md", "other/agents/a.md"])
+def test_a_clash_is_named_with_a_command_that_chooses(run, home, use_pack, tmp_path, second):
+    use_pack({"agents/a.md": ITEM("same")})
+    write(tmp_path, {second: ITEM("same") + "Second", "other/rules/r.md": "x"})
+    run("pack", "add", tmp_path / "other")
+    [note] = notes(run, "claude")
+    assert "team/agents/a.md" in note
+    assert second in note
+    run(*note.split("`")[1].split()[1:])
+    assert notes(run, "claude") == []
+    assert "Second" in (home / ".claude/agents/same.md").read_text()
+
+
+def test_a_command_and_a_skill_cannot_share_a_name_silently(run, use_pack):
+    use_pack({"commands/a/b.md": "Text", "skills/a-b/SKILL.md": ITEM("a-b")})
+    assert "skill a-b: command a:b from team has its name here" in notes(run, "copilot")[0]
+
+
+@pytest.mark.parametrize("link", ["agents/a.md", "skills/notes/key", "skills/linked", "prompts"])
+def test_a_link_that_leaves_the_pack_is_refused(run, home, pack, link):
+    write(home, {"private/SKILL.md": ITEM("private")})
+    (pack / link).symlink_to(home / ("private/SKILL.md" if link.endswith(("md", "key")) else "private"))
+    assert "link that leaves the pack" in run("install", "claude", exit=1).stderr
+    assert not (home / ".claude").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({MARKET: '{"plugins": [{"source": "../outside"}]}'}, "leaves the pack"),
+        ({"agents/a.md": "x" * 2_000_001}, "over the limit"),
+        ({"agents/a.md": "caf\xe9".encode("cp1252")}, "save it as UTF-8"),
+        ({"agents/a.md": "---\na: &a [x]\nb: [" + "*a, " * 50 + "]\n---\nx"}, "YAML aliases"),
+        ({"pack.toml": "format = 2"}, "newer"),
+        ({"teams/t.toml": "lead = 1"}, "teams/t.toml"),
+        ({".mcp.json": '{"mcpServers": {"a": {}}}'}, "needs"),
+        ({"pack.toml": "", "agents/a.md.j2": "{{ nobody }}"}, "undefined"),
+        ({"pack.toml": "", "agents/a.md.j2": "{% include '../../x' %}"}, "not in the pack"),
+        ({"pack.toml": "", "agents/a.md.j2": "{{ ''.__class__.__mro__ }}"}, "unsafe"),
+        ({"pack.toml": "", "agents/a.md.j2": "{{ 'x' * 10**10 }}"}, "past the limit"),
+        ({"pack.toml": "", "agents/a.md.j2": "{% set a = 'x' %}" + "{% set a = a ~ a %}" * 40}, "past the limit"),
+        ({"pack.toml": "", "agents/a.md.j2": "{% for a in range(99999) %}" * 3 + "{% endfor %}" * 3}, "past the limit"),
+        ({"README.md": "Nothing here"}, "holds no agents"),
+    ],
+)
+def test_a_faulty_or_oversized_pack_is_refused_and_not_added(run, home, tmp_path, files, message):
+    assert message in run("pack", "add", write(tmp_path, files), exit=1).stderr
+    assert snapshot(home) == {}
+
+
+@pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
+def test_a_pack_with_too_much_in_it_is_refused(run, tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(tree, limit, 3)
+    assert "over the limit for a pack" in run("pack", "check", write(tmp_path, SMALL_PACK), exit=1).stderr
+
+
+def test_a_faulty_file_never_uninstalls_its_item_and_can_be_left_out(run, home, pack):
+    run("install", "claude")
+    write(pack, {"agents/reviewer.md": b"\xff"})
+    assert "--exclude agents/reviewer.md" in run("install", "claude", exit=1).stderr
+    assert (home / ".claude/agents/reviewer.md").exists()
+    run("pack", "update", "team", "--exclude", "agents/reviewer.md")
+    run("install", "claude")
+    assert not (home / ".claude/agents").exists()
+
+
+def test_a_pack_replaces_a_builtin_item_and_adds_a_team_and_the_user_has_the_last_word(run, home, tmp_path):
+    team = "description = 'Billing'\nlead = 'tech-lead'\nexecutor = 'backend-engineer'\nreviewer = 'reviewer'\n"
+    skill = "---\ndescription: Reconcile ledger invoices\n---\nReconcile the ledger with the invoices."
+    files = {"agents/reviewer.md": "Our house review.", "teams/billing.toml": team, "skills/ledger/SKILL.md": skill}
+    assert "replaces the one from builtin" in run("pack", "add", write(tmp_path, files)).stdout
+    assert "Our house review." in load_library().roles["backend-team-reviewer"].method
+    assert "Our house review." in run("show", "billing-team-reviewer").stdout
+    assert json.loads(run("skills", "match", "reconcile ledger invoices", "--json").stdout)[0]["name"] == "ledger"
+    write(home, {".config/agent-assistant/overrides/agents/reviewer.md": "My own review."})
+    assert "My own review." in run("show", "reviewer").stdout
