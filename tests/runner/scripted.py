@@ -4,8 +4,13 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
+from click.testing import CliRunner
+
+from agent_assistant.cli import cli
 from agent_assistant.runner.backends.base import Answer
+from agent_assistant.runner.events import exit_code
 
 TASKS = {"tasks": [{"id": "T1", "title": "Add the limit", "acceptance": ["it limits"]}]}
 DONE = {"status": "done", "summary": "Added it."}
@@ -112,3 +117,55 @@ def latest_run():
 
 def mailbox():
     return next(Path("reports").glob("MAILBOX-*.md"))
+
+
+def commit(files, message="Change"):
+    write(files)
+    git("add", "-A")
+    git("commit", "-m", message)
+
+
+def pleads(*verdicts, patch="Set it to 100."):
+    """One verdict for each open id; the last is repeated."""
+
+    def turn(request):
+        chosen = {id: verdicts[min(at, len(verdicts) - 1)] for at, id in enumerate(open_ids(request))}
+        pleas = [{"id": id, "verdict": verdict, "evidence": "See line 1."} for id, verdict in chosen.items()]
+        return {"responses": [plea | {"patch": patch if "patch" in plea["verdict"] else None} for plea in pleas]}
+
+    return turn
+
+
+def critiques(*severities, title="Sessions outlive a logout"):
+    def turn(request):
+        facts = {"failure_mode": "A stolen token works.", "hits": "design.md#Sessions", "falsifier": "Log out, retry."}
+        raised = [{"title": title, "severity": severity, "conflict": None, **facts} for severity in severities]
+        return {"summary": "Read it.", "examined": listed(request, "Files under review"), "critiques": raised}
+
+    return turn
+
+
+def verifies(verdict, summary="I compared it with the task."):
+    return lambda request: {"verdict": verdict, "summary": summary, "examined": listed(request, "Files under review")}
+
+
+def statuses(result):
+    return {point["id"]: point["status"] for point in result["findings"]}
+
+
+def as_host(script, *args):
+    """Hold a run with `host` in every seat, and hand in the script's reply to each turn."""
+
+    def command(*args, input=None):
+        done = CliRunner().invoke(cli, [*args, "--json"], input, catch_exceptions=False)
+        assert done.stdout, done.stderr
+        assert done.exit_code == exit_code(json.loads(done.stdout)["outcome"])
+        return json.loads(done.stdout)
+
+    result = command("run", *args, "--fallback-seat", "host")
+    while waiting := result["waiting"]:
+        folder = listed(SimpleNamespace(material=waiting["prompt"]), "Your folder") or ["."]
+        texts = {"material": waiting["prompt"], "prompt": waiting["prompt"]}
+        request = SimpleNamespace(expects=waiting["expects"], folder=Path(folder[0]), **texts)
+        result = command("runs", "reply", input=script.take_turn(request, "").text)
+    return result

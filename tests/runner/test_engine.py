@@ -71,7 +71,7 @@ def test_a_pause_lasts_until_the_resume_and_an_action_is_done_once(hold, command
 
 
 def test_running_out_of_time_can_be_a_result(hold, script):
-    turn = Turn("reviewer", SpikeReport, "", {}, timeout=5, on_timeout=SpikeReport("FAIL", "Out of time.", []))
+    turn = Turn("reviewer", SpikeReport, "", {}, time_box=5, overdue=SpikeReport("FAIL", "Out of time.", []))
     script.says(SPIKE=SeatTimedOut("too slow"))
     assert hold(lambda run: Verdict("no-go", run.ask(turn).reply.summary)).stopped.reason == "Out of time."
 

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -18,14 +19,11 @@ from tests.runner.scripted import (
     responds,
     reviews,
     rules,
+    statuses,
     write,
 )
 
 STAMP = "CONSENSUS: TechLead ✓ | Executor ✓ | Reviewer ✓"
-
-
-def statuses(result):
-    return {point["id"]: point["status"] for point in result["findings"]}
 
 
 def test_approval_at_the_first_review_is_a_clean_pass(team, script, run):
@@ -214,3 +212,26 @@ def test_no_replies_give_an_unearned_pass_or_outlast_the_rounds(
         last_word = {ruled["id"]: ruled["status"] for turn in accepted for ruled in turn.reply.get("rulings", [])}
         assert reviewed and Path("code").read_text() == "0"
         assert all(last_word[f"F{n}"] == "closed" for n, kind in enumerate(severities, 1) if kind == "blocker")
+
+
+def test_a_document_counts_where_the_project_ignores_reports(team, script, command):
+    write({".gitignore": "reports/\n", "reports/old.md": "old\n", "reports/other.md": "HIDDEN"})
+    script.says(
+        SUBMISSION=edits({"reports/new.md": "The plan\n", "reports/old.md": "newer\n", "reports/a.log": "HIDDEN"})
+    )
+    assert [change["path"] for change in team("--team", "planning")["changes"]] == ["reports/new.md", "reports/old.md"]
+    assert "+The plan" in script.prompts("REVIEW")[0] and "HIDDEN" not in script.prompts("REVIEW")[0]
+    command("runs", "undo")
+    assert Path("reports/old.md").read_text() == "old\n" and not Path("reports/new.md").exists()
+
+
+def test_the_executor_alone_gets_the_skills_that_fit(command, script):
+    command("run", "team", "write a multi-stage Dockerfile to shrink the docker image", "--seat", "claude")
+    assert ["A skill that fits the task" in request.prompt for request in script.requests] == [False, True, False]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_copies_of_files_are_private_even_if_their_folder_was_not(team):
+    Path("reports/runs/.snapshots").mkdir(parents=True, mode=0o755)
+    team()
+    assert Path("reports/runs/.snapshots").stat().st_mode & 0o777 == 0o700

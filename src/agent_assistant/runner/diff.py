@@ -38,10 +38,12 @@ class Diff:
                 reasons[change.path] = "made by the check"
             elif BINARY.search(self._patches[change.path]):
                 reasons[change.path] = "binary"
+        secrets = set(self.snapshots.read(self.old, filter(is_secret, reasons)).values()) - {b""}
         rest = [change.path for change in self.changes if change.path not in reasons]
         for tree in (self.old, self.new):
             files = self.snapshots.read(tree, rest)
             reasons |= {path: "holds a private key" for path, data in files.items() if holds_private_key(data)}
+            reasons |= {path: "a secret file under a new name" for path, data in files.items() if data in secrets}
         return reasons
 
     @cached_property

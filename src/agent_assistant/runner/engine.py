@@ -5,6 +5,7 @@ answer is answered from there. So a protocol must decide only by what the run gi
 or writes the world inside `Run.once`.
 """
 
+import dataclasses
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,6 +18,7 @@ from msgspec.structs import replace
 from agent_assistant.runner.check import run_check
 from agent_assistant.runner.diff import Diff
 from agent_assistant.runner.events import (
+    PASSES,
     Checked,
     CheckStarted,
     Event,
@@ -46,6 +48,7 @@ class Verdict:
     stamp: str | None = None
     details: dict[str, Any] = field(default_factory=dict)  # the protocol's own results, for the summary and --json
     diff: Diff | None = None  # what was judged, if that is not what the run changed
+    left_out: dict[str, str] = field(default_factory=dict)  # what else the seats were not shown, and why
 
 
 class Run:
@@ -108,8 +111,19 @@ class Run:
         """Read or write the world one time. A replay gets the logged value; a kill can repeat an unfinished action."""
         step = self._next()
         if not (kept := self._recall(Kept, step)):
-            kept = self.record.add(Kept(step=step, name=name, value=msgspec.to_builtins(action())))
+            before, value = self.record.tree(), msgspec.to_builtins(action())
             self.record.forget_tree()
+            changed = self.record.changed_since(before)
+            kept = self.record.add(Kept(step=step, name=name, value=value, changed=changed, tree=self.record.tree()))
+        return msgspec.convert(kept.value, kind)
+
+    def look(self, name: str, kind: type[T], read: Callable[[], T]) -> T:
+        """Like `once`, for a reading of the project. It is taken again if the tree changes before a turn uses it."""
+        step = self._next()
+        kept = self._recall(Kept, step)
+        if not kept or (step > self._settled and kept.tree != self.record.tree()):
+            value = msgspec.to_builtins(read())
+            kept = self.record.add(Kept(step=step, name=name, value=value, reads_only=True, tree=self.record.tree()))
         return msgspec.convert(kept.value, kind)
 
     def post(self, type: str, text: str, *, sender: str = "runner", to: str = "all", stamp: str | None = None) -> None:
@@ -121,6 +135,12 @@ class Run:
         if not any(replace(past, time=0) == event for past in self.history.events if past.step == event.step):
             self.record.add(event)
         return event
+
+    def conclude(self, verdict: Verdict) -> Verdict:
+        """Stamp the verdict with who took the turns, and put it in the mailbox."""
+        stamp, type = self.history.seating, "APPROVAL" if verdict.outcome in PASSES else "DECISION"
+        self.post(type, f"{verdict.outcome}. {verdict.reason}", stamp=stamp)
+        return dataclasses.replace(verdict, stamp=stamp)
 
     def pause(self, verdict: Verdict) -> None:
         """Stop with this outcome for now, and return when the user resumes."""
@@ -136,8 +156,9 @@ class Run:
             reason=verdict.reason,
             stamp=verdict.stamp,
             details=verdict.details,
+            judged=verdict.diff is not None,
             changes=diff.changes,
-            left_out=diff.left_out,
+            left_out=diff.left_out | verdict.left_out,
             diff=diff.text,
         )
 
@@ -157,7 +178,7 @@ class Run:
         if (ended.role, ended.expects) != (turn.role, turn.expects.TYPE):
             raise interrupted("The log does not fit this release's protocol or templates. Start a new run.")
         self._by_seats.update(ended.changed)
-        return Said(msgspec.convert(ended.reply, turn.expects), turn.speaker, turn.ids, ended.quotes)
+        return Said(msgspec.convert(ended.reply, turn.expects), turn.speaker, turn.ids, ended.quotes, ended.changed)
 
     def _run_check(self, step: int, command: str) -> Checked:
         record = self.record
@@ -183,7 +204,9 @@ def _settles(event: Event) -> bool:
     """Whether it builds on the snapshots and checks before it. Later ones are made again if the tree has changed."""
     if isinstance(event, TurnStarted):
         return event.writes
-    return isinstance(event, TurnEnded | Kept | Stopped) and _counts(event)
+    if isinstance(event, Kept):
+        return not event.reads_only
+    return isinstance(event, TurnEnded | Stopped) and _counts(event)
 
 
 def _side_by_side(takings: Sequence[Taking[R]]) -> list[TurnEnded]:

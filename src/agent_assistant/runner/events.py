@@ -20,6 +20,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     rounds: int
     timeout: float = 900
     max_tokens: int | None = None
+    allowed: list[str] = []  # commands that an executor may run besides the check
+    documents: bool = False  # whether Markdown under reports/ is a deliverable, and so counts even if it is ignored
 
 
 class Change(Struct, frozen=True):
@@ -116,6 +118,9 @@ class Checked(Event, frozen=True, kw_only=True, tag="checked"):
 class Kept(Event, frozen=True, kw_only=True, tag="kept"):
     name: str
     value: Any
+    reads_only: bool = False
+    changed: list[str] = []
+    tree: Tree | None = None
 
 
 class Posted(Event, frozen=True, kw_only=True, tag="posted"):
@@ -153,6 +158,7 @@ class Moved(Event, frozen=True, kw_only=True, tag="moved"):
     action: str
     text: str
     status: str
+    patch: str | None = None  # the text ends with it too
 
 
 class Stopped(Event, frozen=True, kw_only=True, tag="stopped"):
@@ -162,6 +168,7 @@ class Stopped(Event, frozen=True, kw_only=True, tag="stopped"):
     stamp: str | None = None
     details: dict[str, Any] = {}
     waiting: Waiting | None = None
+    judged: bool = False  # whether `changes` are what the run judged, and not what it made
     changes: list[Change] = []
     left_out: dict[str, str] = {}  # the changed files that the diff does not show, and why
     diff: str = ""

@@ -38,6 +38,16 @@ def ask_repository(root: Path, *args: str) -> str | None:
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
+def repository_top(folder: Path) -> Path | None:
+    """None outside a repository, and where one further up, such as one for dotfiles, ignores this folder."""
+    top = next((place for place in (folder, *folder.parents) if _is_top(place)), None)
+    return None if top != folder and top and ask_repository(folder, "check-ignore", ".") else top
+
+
+def _is_top(folder: Path) -> bool:
+    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git/HEAD")
+
+
 def joined(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 

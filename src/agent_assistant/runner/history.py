@@ -41,6 +41,11 @@ class Point:
         return ":".join(str(part) for part in (self.raised.file, self.raised.line) if part)
 
     @property
+    def patch(self) -> str | None:
+        """The edit that the defender last proposed."""
+        return next((move.patch for move in reversed(self.moves) if move.patch), None)
+
+    @property
     def headline(self) -> str:
         doubt = "(unverified)" if self.raised.unverified else ""
         return " ".join(f"{self.id} {self.raised.severity} {self.place} {doubt} {self.raised.title}".split())

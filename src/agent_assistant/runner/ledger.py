@@ -9,7 +9,7 @@ from agent_assistant.runner.diff import Diff
 from agent_assistant.runner.engine import Run
 from agent_assistant.runner.events import Moved, Raised
 from agent_assistant.runner.history import Point
-from agent_assistant.runner.replies import Critiques, Plea, Response, Review, Ruling
+from agent_assistant.runner.replies import Critiques, Finding, Plea, Response, Review, Ruling
 from agent_assistant.runner.text import outline
 from agent_assistant.runner.turn import Said
 from agent_assistant.runner.validation import R
@@ -29,6 +29,9 @@ class Ledger:
     def open(self) -> list[Point]:
         return self.having("open")
 
+    def open_by(self, author: str) -> list[Point]:
+        return [point for point in self.open if point.raised.by == author]
+
     def add_findings(self, said: Said[Review], just_changed: Diff | None = None) -> list[Point]:
         """With `just_changed`, a warning about any other lines is only noted, so that reviews come to an end."""
         added = []
@@ -44,6 +47,10 @@ class Ledger:
     def add_critiques(self, said: Said[Critiques]) -> list[Point]:
         return [self._add("C", said.by, item, status="open", title=item.title) for item in said.reply.critiques]
 
+    def add_objection(self, by: str, finding: Finding) -> Point:
+        """For a judge that answers with a verdict, and has no findings of its own."""
+        return self._add("F", by, finding, status="open", title=finding.problem)
+
     def _add(self, letter: str, by: str, item: Any, **facts: Any) -> Point:
         id = f"{letter}{1 + sum(known.startswith(letter) for known in self.points)}"
         raised = Raised(id=id, by=by, round=self.run.round, severity=item.severity, fields=to_builtins(item), **facts)
@@ -57,7 +64,7 @@ class Ledger:
         sets its own word and a response changes nothing.
         """
         for answer in (answer for answer in said.reply.answers if answer.id in said.ids):
-            status = self.points[answer.id].status
+            status, patch = self.points[answer.id].status, None
             match answer:
                 case Ruling(status=word, reason=text):
                     action: str = word
@@ -65,12 +72,12 @@ class Ledger:
                 case Response():
                     action, text = answer.action, answer.evidence
                 case Plea():
-                    action = answer.verdict
-                    text = answer.evidence + (f"\n\nPatch: {answer.patch}" if answer.patch else "")
-            self.move(answer.id, said.by, action, text, (statuses or {}).get(action, status))
+                    action, patch = answer.verdict, answer.patch
+                    text = answer.evidence + (f"\n\nPatch: {patch}" if patch else "")
+            self.move(answer.id, said.by, action, text, (statuses or {}).get(action, status), patch)
 
-    def move(self, id: str, by: str, action: str, text: str, status: str) -> None:
-        moved = Moved(id=id, by=by, round=self.run.round, action=action, text=text, status=status)
+    def move(self, id: str, by: str, action: str, text: str, status: str, patch: str | None = None) -> None:
+        moved = Moved(id=id, by=by, round=self.run.round, action=action, text=text, status=status, patch=patch)
         self.points[id].moves.append(self.run.note(moved))
 
 

@@ -33,11 +33,11 @@ def verify(finding: Finding, snapshots: Snapshots, trees: Sequence[str]) -> tupl
 
 
 def locate(quote: str, text: str, near: int | None) -> Quote | None:
-    """Spacing, line ends and the signs that a diff puts before each line make no difference."""
+    """Spacing, line ends and what a diff or a bundle puts before each line make no difference."""
     lines = text.removesuffix("\n").split("\n")
     squeezed = ["".join(line.split()) for line in lines]
     ends, whole = list(accumulate(map(len, squeezed))), "".join(squeezed)
-    for spelling in (quote, re.sub(r"(?m)^[+-]", "", quote)):
+    for spelling in (quote, re.sub(r"(?m)^[+-]", "", quote), re.sub(r"(?m)^ *\d+ \|", "", quote)):
         wanted = "".join(spelling.split())
         if wanted and (starts := [match.start() for match in re.finditer(re.escape(wanted), whole)]):
             start = min(starts, key=lambda at: abs(bisect_right(ends, at) + 1 - (near or 1)))

@@ -34,7 +34,7 @@ def start(
 ) -> History:
     require_git()
     play, folder = protocol_named(protocol), store.new_folder(root, protocol)
-    with store.locked(root, folder), open_snapshots(root, folder) as snapshots:
+    with store.locked(root, folder), open_snapshots(root, folder, settings.documents) as snapshots:
         try:
             tree = snapshots.first()
         except Failure as error:
@@ -71,7 +71,9 @@ def resume(root: Path, folder: Path, settings: Settings, listener: Listener, rep
             return history
         play = protocol_named(history.started.protocol)
         log.mend()
-        with open_snapshots(root, folder) as snapshots:
+        if not store.is_trusted(log):  # the user was asked about its seats and its check, but not about these
+            settings = replace(settings, allowed=[], documents=False)
+        with open_snapshots(root, folder, settings.documents) as snapshots:
             record = Record(log, snapshots, listener)
             record.add(Resumed(settings=settings))
             if not store.is_trusted(log):

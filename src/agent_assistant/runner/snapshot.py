@@ -17,19 +17,21 @@ from agent_assistant.runner.store import RUNS, inside, make_runs_folder
 
 OWN_FILES = re.compile(r"(^|/)reports/(runs/|MAILBOX-[^/]*\.md$)")
 UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=**/reports/runs/")
+DOCUMENTS = ("ls-files", "-z", "--others", "--exclude=**/reports/runs/", "--", "reports/*.md")
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
 @contextmanager
-def open_snapshots(root: Path, run_folder: Path) -> Iterator["Snapshots"]:
+def open_snapshots(root: Path, run_folder: Path, documents: bool = False) -> Iterator["Snapshots"]:
+    """With `documents`, the Markdown files under reports/ are taken in even if they are ignored."""
     with scratch_folder() as scratch:
-        yield Snapshots(root, run_folder / "snapshot", scratch)
+        yield Snapshots(root, run_folder / "snapshot", scratch, documents)
 
 
 class Snapshots:
-    def __init__(self, root: Path, folder: Path, scratch: Path) -> None:
-        self.root, self.folder = root, folder
+    def __init__(self, root: Path, folder: Path, scratch: Path, documents: bool) -> None:
+        self.root, self.folder, self.documents = root, folder, documents
         self.store = root / RUNS / ".snapshots"
         self.git = Git(root, scratch, self.store / "objects", folder / "index")
         self._latest: str | None = None
@@ -41,7 +43,8 @@ class Snapshots:
     def _make_folders(self) -> None:
         make_runs_folder(self.root)
         self.folder.mkdir(parents=True, exist_ok=True)
-        inside(self.root, self.store).mkdir(mode=0o700, exist_ok=True)  # it holds copies of private files
+        inside(self.root, self.store).mkdir(mode=0o700, exist_ok=True)
+        self.store.chmod(0o700)  # it holds copies of private files, and an archive or a cache may have opened it up
         for name in ("objects", "refs"):
             inside(self.root, self.store / name).mkdir(exist_ok=True)
         # `git clean -fdx` spares what looks like a repository, and undo is needed most after just that command.
@@ -85,7 +88,9 @@ class Snapshots:
 
     def _untracked(self) -> list[str]:
         paths = [path for path in split(self.git(*UNTRACKED)) if not OWN_FILES.search(path)]
-        return [path for path in paths if not self._was_ignored(path)] if self._ignored else paths
+        paths = [path for path in paths if not self._was_ignored(path)] if self._ignored else paths
+        documents = split(self.git(*DOCUMENTS)) if self.documents else []
+        return paths + [path for path in documents if not OWN_FILES.search(path)]
 
     def _was_ignored(self, path: str) -> bool:
         return path in self._ignored or any(f"{parent}/" in self._ignored for parent in PurePosixPath(path).parents)

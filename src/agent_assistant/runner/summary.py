@@ -8,10 +8,25 @@ from msgspec import to_builtins
 from agent_assistant.runner.events import FORMAT, Stopped, Undone
 from agent_assistant.runner.history import History, Point
 from agent_assistant.runner.mailbox import mailbox_name
+from agent_assistant.runner.protocols import TAKE_A_CHECK
 from agent_assistant.runner.replies import UserAnswer
 from agent_assistant.runner.store import PROMPT_FILE, RUNS
 from agent_assistant.runner.text import clock, outline, printable, some
 from agent_assistant.runner.timings import usage
+
+# In the order shown: what still needs the user comes first.
+HEADINGS = {
+    "open": "Open",
+    "upheld": "Upheld against the defence",
+    "patch": "Conceded, with a patch",
+    "stalemate": "Stalemate",
+    "future": "Conceded, and put off",
+    "noted": "Noted",
+    "overruled": "Overruled",
+    "defended": "Defended",
+    "withdrawn": "Withdrawn",
+}
+STANDING = ("open", "upheld", "patch", "stalemate", "future")
 
 
 def as_data(history: History) -> dict[str, Any]:
@@ -80,12 +95,15 @@ def _closing(history: History) -> Iterator[str]:
     yield f"Outcome: {stopped.outcome}" + (" (undone since)" if history.last(Undone) else "")
     yield from filter(None, (stopped.reason, stopped.stamp, outline(stopped.details)))
     yield ""
+    if history.points:
+        yield from _findings(history.points, with_remedies=stopped.final)
+        yield ""
     yield from _changes(stopped)
     if check:
         yield f"Check: `{check.command}` {check.problem or 'passed'}."
     else:
-        yield "Check: nothing was run" + ("." if history.settings.check else ", because no --check was given.")
-    yield from _findings(history.points)
+        could_have = history.started.protocol in TAKE_A_CHECK and not history.settings.check
+        yield "Check: nothing was run" + (", because no --check was given." if could_have else ".")
     yield f"Cost: {_cost(history)}"
     yield f"Mailbox: {mailbox_name(history)}"
     yield f"Run: {RUNS}/{history.started.run}"
@@ -94,7 +112,9 @@ def _closing(history: History) -> Iterator[str]:
 
 
 def _changes(stopped: Stopped) -> Iterator[str]:
-    for status in ("added", "changed", "deleted"):
+    if stopped.judged and (shown := [change.path for change in stopped.changes if change.path not in stopped.left_out]):
+        yield f"Reviewed: {some(shown)}"
+    for status in () if stopped.judged else ("added", "changed", "deleted"):
         if paths := [change.path for change in stopped.changes if change.status == status]:
             yield f"{status.capitalize()}: {some(paths)}"
     if stopped.left_out:
@@ -103,14 +123,16 @@ def _changes(stopped: Stopped) -> Iterator[str]:
         yield "No file was changed."
 
 
-def _findings(points: list[Point]) -> Iterator[str]:
-    for status in sorted({point.status for point in points}, key=lambda status: (status != "open", status)):
-        group = [point for point in points if point.status == status]
-        if status == "closed":
-            yield f"Closed: {', '.join(point.id for point in group)}"
-        else:
-            yield f"{status.capitalize()}:"
-            yield from (f"  {point.headline}" for point in group)
+def _findings(points: list[Point], with_remedies: bool) -> Iterator[str]:
+    for status, heading in HEADINGS.items():
+        if group := [point for point in points if point.status == status]:
+            yield f"{heading}:"
+        for point in group:
+            yield f"  {point.headline}"
+            if with_remedies and status in STANDING and (remedy := point.patch or point.raised.fields.get("action")):
+                yield f"     Fix: {' '.join(remedy.split())}"
+    if closed := [point.id for point in points if point.status == "closed"]:
+        yield f"Closed: {', '.join(closed)}"
 
 
 def _cost(history: History) -> str:

@@ -1,5 +1,6 @@
 """Taking one turn for real: asking the seat, checking what it did and said, and logging the result."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,8 +65,8 @@ class Taking(Generic[R]):
             with self._workplace(started.tree) as folder:
                 answer = self.seat.backend.take_turn(replace(request, folder=folder), self.seat.argument)
         except SeatFailed as error:
-            if isinstance(error, SeatTimedOut) and self.turn.on_timeout:
-                return self._end(started, Answer(text=msgspec.json.encode(self.turn.on_timeout).decode()))
+            if isinstance(error, SeatTimedOut) and self._time_left() <= request.timeout:
+                return self._end_overdue(started)
             return self._end(started, Answer(text=""), failure=f"failed: {error}")
         except KeyboardInterrupt:
             self._end(started, Answer(text=""), failure="was stopped.")  # undo needs to know what it had changed
@@ -75,7 +76,8 @@ class Taking(Generic[R]):
     def _receive(self, text: str | None) -> TurnEnded:
         started = self.record.history.last(TurnStarted)
         if text is not None and started and (started.step, started.expects) == (self.step, self.turn.expects.TYPE):
-            return self._end(started, Answer(text=text))
+            is_late = time.time() - started.time > self._time_left()
+            return self._end_overdue(started) if is_late else self._end(started, Answer(text=text))
         request = self._request(WAITING_PROMPT_LIMIT)
         self._start(request)
         (self.record.folder / PROMPT_FILE).write_text(request.prompt + "\n", encoding="utf-8")
@@ -92,12 +94,21 @@ class Taking(Generic[R]):
         reason = f"The last reply did not count: {problem}." if (problem := self._sent_back()) else ""
         raise Stop(Stopped(step=self.step, outcome="waiting", reason=reason, waiting=waiting))
 
+    def _time_left(self) -> float:
+        if self.turn.time_box is None:
+            return math.inf
+        return max(0, self.turn.time_box - sum(refused.duration_ms for refused in self._refusals()) / 1000)
+
+    def _end_overdue(self, started: TurnStarted) -> TurnEnded:
+        return self._end(started, Answer(text=msgspec.json.encode(self.turn.overdue).decode()))
+
     def _sent_back(self) -> str | None:
         ended = [turn for turn in self.record.history.turns if turn.step == self.step]
         return ended[-1].problem if ended and ended[-1].status != "failed" else None
 
     def _request(self, limit: int) -> Request:
         turn = self.turn
+        commands = "; ".join(filter(None, (self.settings.check, *self.settings.allowed))) if turn.writes else ""
         request = Request(
             role=turn.role,
             expects=turn.expects.TYPE,
@@ -107,8 +118,8 @@ class Taking(Generic[R]):
             schema=schema_of(turn.expects),
             folder=turn.folder or self.record.root,
             may_write=turn.writes,
-            check=self.settings.check if turn.writes else None,
-            timeout=turn.timeout or self.settings.timeout,
+            check=commands or None,
+            timeout=min(self.settings.timeout, self._time_left()),
         )
         if (size := len(request.prompt.encode())) > limit:
             sizes = turn.files or {heading: len(part.encode()) for heading, part in turn.material.items()}

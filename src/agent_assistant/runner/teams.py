@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from agent_assistant.content.items import Team
 from agent_assistant.errors import UsageError, unknown
+from agent_assistant.runner.roles import instruct, skills_for
 
 GENERAL_TEAM = "fullstack"
 ROLES = {"lead": "techlead", "executor": "executor", "reviewer": "reviewer"}
@@ -28,12 +29,13 @@ class Stage(Struct, frozen=True, kw_only=True):
         return f"the {self.team} team" + (f" (phase: {self.phase})" if self.phase else "")
 
     def instruct(self, role: str, order: str) -> str:
-        return f"{self.roles[role]}\n\n## This turn\n\n{order.strip()}"
+        return instruct(self.roles[role], order)
 
 
 class Options(Struct, frozen=True):
     task: str
     stages: list[Stage]
+    skills: dict[str, str] = {}
 
 
 def plan(task: str, team: str | None, workflow: str | None) -> Options:
@@ -58,7 +60,7 @@ def plan(task: str, team: str | None, workflow: str | None) -> Options:
 
     if not workflow:
         team = team.lower().removesuffix("-team") if team else match_team(task, library.teams.values())
-        return Options(task, [stage(team)])
+        return Options(task, [stage(team)], skills_for(task))
     if not (found := library.workflows.get(workflow.lower())):
         raise unknown("workflow", workflow, library.workflows)
     if not (phases := [phase for phase in found.phases if phase.team]):
@@ -67,7 +69,7 @@ def plan(task: str, team: str | None, workflow: str | None) -> Options:
     stages = [
         stage(phase.team, phase.name, goal, last=phase is phases[-1]) for phase, goal in zip(phases, goals, strict=True)
     ]
-    return Options(task, stages)
+    return Options(task, stages, skills_for(task))
 
 
 def match_team(task: str, teams: Iterable[Team]) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from agent_assistant.runner.events import Checked, CheckStarted, Observed, TurnEnded, TurnStarted, Undone
+from agent_assistant.runner.events import Checked, CheckStarted, Kept, Observed, TurnEnded, TurnStarted, Undone
 from agent_assistant.runner.history import History
 from agent_assistant.runner.log import Log
 from agent_assistant.runner.secrets import is_secret
@@ -16,7 +16,7 @@ from agent_assistant.runner.store import locked
 
 
 def undo_run(root: Path, folder: Path) -> Undone:
-    """Restore each file that a turn or the check changed, unless it was edited since."""
+    """Restore each file that the run changed, unless it was edited since."""
     with locked(root, folder), open_snapshots(root, folder) as snapshots:
         log = Log.read(folder)
         log.mend()
@@ -39,17 +39,17 @@ def _undo(history: History, snapshots: Snapshots, folder: Path) -> Undone:
 
 
 def _attribute(history: History, snapshots: Snapshots, now: str) -> tuple[set[str], set[str]]:
-    """The files that changed while a seat or the check was at work, and those that changed at any other time since."""
+    """The files that changed while the run was at work, and those that changed at any other time since."""
     ours: set[str] = set()
     edited: set[str] = set()
     tree, at_work = history.started.tree, set[int]()
     for event in (*history.events, Observed(tree=now)):
         if seen := getattr(event, "tree", None):
             paths = {change.path for change in snapshots.changes(tree, seen)}
+            by_run = paths.intersection(event.changed) if isinstance(event, Kept) else set()
             if at_work or (isinstance(event, TurnEnded) and event.status == "failed"):
-                ours, edited = ours | paths, edited - paths
-            else:
-                edited |= paths
+                by_run = paths
+            ours, edited = ours | by_run, (edited | paths) - by_run
             tree = seen
         if isinstance(event, CheckStarted) or (isinstance(event, TurnStarted) and event.writes):
             at_work.add(event.step)

@@ -1,11 +1,16 @@
-"""The runner's own evidence about a piece of work: the diff and the check, for one tree."""
+"""Having work done, and the runner's own evidence about it: the diff and the check, for one tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_assistant.runner.diff import Diff
 from agent_assistant.runner.engine import Run
 from agent_assistant.runner.events import Checked
+from agent_assistant.runner.replies import Resubmission, Submission
 from agent_assistant.runner.text import outline
+from agent_assistant.runner.turn import Said, Turn
+
+Built = Submission | Resubmission
+ANSWERS = "What the executor asked, and the user's answers"
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,18 @@ class Work:
 def check_material(check: Checked | None) -> dict[str, str]:
     result = f"`{check.command}` {check.problem or 'passed'}.\n\n{check.output}" if check else "Nothing was run."
     return {"The check, run by the runner": result}
+
+
+def build(run: Run, turn: Turn[Built], brief: dict[str, str]) -> Said[Built]:
+    """An executor's turn, taken again for as long as it is blocked. The user's answers are added to `brief`."""
+    changed: list[str] = []
+    while True:
+        said = run.ask(replace(turn, material={**brief, **turn.material}))
+        changed += said.changed
+        if said.reply.status != "blocked":
+            return replace(said, changed=changed)
+        answer = run.ask_user(turn.speaker, said.reply.summary)
+        brief[ANSWERS] = f"{brief.get(ANSWERS, '')}Q: {said.reply.summary}\nA: {answer}\n"
 
 
 def inspect(run: Run, since: str | None = None, *, check: bool = True) -> Work:

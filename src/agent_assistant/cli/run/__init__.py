@@ -33,5 +33,6 @@ def command() -> None:
 
     \b
     Examples:
+      agent-assistant run review --base main --seat claude
       agent-assistant run team "add rate limiting" --executor codex --seat claude --check "pytest -q"
     """

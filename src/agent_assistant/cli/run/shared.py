@@ -15,25 +15,27 @@ import click
 from agent_assistant.cli.output import echo_json, json_option
 from agent_assistant.runner import sitting, summary
 from agent_assistant.runner.events import Settings, exit_code
+from agent_assistant.runner.git import repository_top
 from agent_assistant.runner.history import History
 from agent_assistant.runner.interview import interview
+from agent_assistant.runner.journal import changes_folder
 from agent_assistant.runner.progress import progress
 from agent_assistant.runner.record import Listener
 from agent_assistant.runner.seating import choose_seats, on_terminal
-from agent_assistant.runner.store import RUNS
+from agent_assistant.runner.store import RUNS, folders
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
 SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 
 
-def _not_blank(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def not_blank(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.strip():  # an unset shell variable must not make a check that always passes
         raise click.BadParameter("it is empty.")
     return value
 
 
-task_argument = click.argument("task", callback=_not_blank)
+task_argument = click.argument("task", callback=not_blank)
 default_seat_option = click.option("--seat", metavar="SEAT", help="The seat for every role that is not named.")
 max_tokens_option = click.option(
     "--max-tokens", type=click.IntRange(1), metavar="N", help="Start no turn once the seats have reported this many."
@@ -47,7 +49,7 @@ def seat_option(role: str, *, multiple: bool = False) -> Decorator:
 
 def check_option(*, required: bool = False) -> Decorator:
     text = "A command, such as the tests, that must succeed for any pass."
-    return click.option("--check", metavar="CMD", required=required, callback=_not_blank, help=text)
+    return click.option("--check", metavar="CMD", required=required, callback=not_blank, help=text)
 
 
 def timeout_option(default: float | None) -> Decorator:
@@ -56,7 +58,14 @@ def timeout_option(default: float | None) -> Decorator:
 
 
 def project_root() -> Path:
-    return Path.cwd().resolve()
+    """Where `runs` looks: here, or failing that where a review or a battle test that was started here keeps its run."""
+    here = Path.cwd().resolve()
+    if folders(here):
+        return here
+    changes = changes_folder(here)
+    return next(
+        (root for root in (changes and changes.parents[1], repository_top(here)) if root and folders(root)), here
+    )
 
 
 @dataclass(frozen=True)
@@ -76,19 +85,28 @@ class Common:
         options: object,
         seats: Mapping[str, str | Sequence[str] | None],
         most_turns: int | Callable[[Settings], int],
-        check: str | None = None,
+        root: Path | None = None,
+        **more: Any,
     ) -> NoReturn:
-        """Seat each role in `seats` (its flag's value, if any), run until the protocol stops, report and exit."""
+        """Seat each role in `seats` (its flag's value, if any), run until the protocol stops, report and exit.
+
+        `root` is the project if that is not the current folder, and `more` holds further settings.
+        """
+        here = Path.cwd().resolve()
+        root = root or here
         named = {role: [flag] if isinstance(flag, str) else flag or [] for role, flag in seats.items()}
         settings = Settings(
             seats=choose_seats(named, self.seat, self.fallback_seat),
-            check=check,
             rounds=self.rounds,
             timeout=self.timeout,
             max_tokens=self.max_tokens,
+            **more,
         )
         most = most_turns(settings) if callable(most_turns) else most_turns
-        conduct(partial(sitting.start, project_root(), protocol, title, options, settings, most), self.as_json)
+        if root != here:
+            advice = " Give `runs` commands there, as this folder has runs of its own." if folders(here) else ""
+            click.echo(f"The project is {root}, and paths are relative to it.{advice}", err=True)
+        conduct(partial(sitting.start, root, protocol, title, options, settings, most), self.as_json, root)
 
 
 def common_options(*, rounds: int) -> Decorator:
@@ -117,7 +135,7 @@ def common_options(*, rounds: int) -> Decorator:
     return decorate
 
 
-def conduct(sit: Callable[[Listener], History], as_json: bool) -> NoReturn:
+def conduct(sit: Callable[[Listener], History], as_json: bool, root: Path | None = None) -> NoReturn:
     """Hold a sitting, and further ones for as long as a human at the terminal answers. Then report and exit."""
     while True:
         with _signals_as_ctrl_c(), progress() as listener:
@@ -132,8 +150,8 @@ def conduct(sit: Callable[[Listener], History], as_json: bool) -> NoReturn:
             reply = None
         if reply is None:
             break
-        folder = project_root() / RUNS / history.started.run
-        sit = partial(sitting.resume, project_root(), folder, history.settings, reply=reply)
+        root = root or project_root()
+        sit = partial(sitting.resume, root, root / RUNS / history.started.run, history.settings, reply=reply)
     report(history, as_json)
     raise click.exceptions.Exit(exit_code(history.stopped.outcome))
 

@@ -35,5 +35,6 @@ def command(
         options=options,
         seats={role: seats[role] for role in ("lead", "executor", "reviewer")},
         check=check,
+        documents=any(stage.deliverable == "document" for stage in options.stages),
         most_turns=most_turns(len(options.stages), common.rounds),
     )

@@ -1,8 +1,7 @@
 """Each protocol is the function `play(run) -> Verdict` of a module here. Its command has the same name in cli/run/."""
 
-PROTOCOLS = (
-    "team",
-)  # fmt: skip
+PROTOCOLS = ("team", "review")
+TAKE_A_CHECK = ("team", "red-team", "dev-loop")
 
 
 def module_name(protocol: str) -> str:

@@ -8,7 +8,7 @@ from agent_assistant.runner.replies import Arbitration, Assignment, Decision, Re
 from agent_assistant.runner.teams import Options, Stage
 from agent_assistant.runner.text import outline
 from agent_assistant.runner.turn import Turn
-from agent_assistant.runner.work import Work, check_material, inspect
+from agent_assistant.runner.work import Built, Work, build, check_material, inspect
 
 ROUNDS = 3
 PASSES = ("clean-pass", "resolved-pass", "arbitrated-pass")  # best first
@@ -16,8 +16,8 @@ PASSES = ("clean-pass", "resolved-pass", "arbitrated-pass")  # best first
 ASSIGN = "Split the request into tasks with acceptance criteria. Read the project as far as you need to."
 BUILD = {
     "change": "Carry out the tasks by changing the project.",
-    "document": "Carry out the tasks by writing a Markdown document, in a file that git does not ignore: under "
-    "reports/ unless the request names a place. Your reply is not the document.",
+    "document": "Carry out the tasks by writing a Markdown document, under reports/ unless the request names a "
+    "place that git does not ignore. Your reply is not the document.",
 }
 REVISE = (
     "Your work is in the project already. Deal with each open finding, and with all else that keeps it from a pass."
@@ -41,7 +41,7 @@ def play(run: Run) -> Verdict:
     outcomes: list[str] = []
     earlier = ""
     for stage in options.stages:
-        triangle = Triangle(run, ledger, stage, options.task, earlier)
+        triangle = Triangle(run, ledger, stage, options, earlier)
         outcomes.append(triangle.play())
         if outcomes[-1] == "rejected":
             reason = f"The work of {stage.name} did not pass: {'; '.join(triangle.obstacles())}."
@@ -55,9 +55,9 @@ def play(run: Run) -> Verdict:
 class Triangle:
     work: Work
 
-    def __init__(self, run: Run, ledger: Ledger, stage: Stage, task: str, earlier: str) -> None:
-        self.run, self.ledger, self.stage = run, ledger, stage
-        self.brief = {"The request": task, "This phase": stage.goal, "The result of the phase before": earlier}
+    def __init__(self, run: Run, ledger: Ledger, stage: Stage, options: Options, earlier: str) -> None:
+        self.run, self.ledger, self.stage, self.skills = run, ledger, stage, options.skills
+        self.brief = {"The request": options.task, "This phase": stage.goal, "The result of the phase before": earlier}
         self.base = run.snapshot()
         self.reviewed: str | None = None  # the tree at the last review
         self.status, self.summary = "", ""
@@ -89,19 +89,12 @@ class Triangle:
         points = self.ledger.open
         expects = Resubmission if points or self.status == "done" else Submission
         instructions = self.stage.instruct("executor", f"{BUILD[self.stage.deliverable]} {order}")
-        material = {"The check that must pass": (self.stage.checked and self.run.settings.check) or ""}
+        material = self.skills | {"The check that must pass": (self.stage.checked and self.run.settings.check) or ""}
         if self.reviewed:
             material |= {"Your last summary": self.summary, "Open findings": describe(points)}
             material |= {"What keeps the work from a pass": outline(self.obstacles())} | check_material(self.work.check)
-        while True:
-            turn: Turn[Submission | Resubmission]
-            turn = Turn("executor", expects, instructions, self.brief | material, "reviewer", True, ids(points))
-            said = self.run.ask(turn)
-            if said.reply.status != "blocked":
-                break
-            answer = self.run.ask_user("executor", said.reply.summary)
-            heading = "What the executor asked, and the user's answers"
-            self.brief[heading] = f"{self.brief.get(heading, '')}Q: {said.reply.summary}\nA: {answer}\n"
+        turn: Turn[Built] = Turn("executor", expects, instructions, material, "reviewer", True, ids(points))
+        said = build(self.run, turn, self.brief)
         self.ledger.apply(said)
         self.status, self.summary = said.reply.status or self.status, said.reply.summary
 

@@ -1,0 +1,139 @@
+import json
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+
+from tests.runner.scripted import as_host, commit, finding, git, pleads, reviews, rules, statuses, write
+
+
+@pytest.fixture
+def review(command, script):
+    git("init", "--initial-branch=main")
+    commit({"app.py": "LIMIT = None\n", "lib/util.py": "one\ntwo\nthree\n"})
+    write({"app.py": "LIMIT = 10\n"})
+    script.says(DEFENSE=pleads("defend"), REBUTTAL=rules("open"))
+    return lambda *args, **options: command("run", "review", "--seat", "claude", *args, **options)
+
+
+def paths(result):
+    return [change["path"] for change in result["changes"]]
+
+
+def test_survivors_print_as_file_and_line_and_withdrawn_findings_apart(review, script, run):
+    raised = (finding(line=7), finding("warning", problem="Untested."), finding("note", problem="Name it."))
+    script.says(REVIEW=reviews(*raised), DEFENSE=pleads("concede-patch", "defend"), REBUTTAL=rules("closed"))
+    index = Path(".git/index").read_bytes()
+    assert statuses(review(exit=1)) == {"F1": "patch", "F2": "withdrawn", "F3": "noted"}
+    shown = run("runs", "show").stdout
+    assert "1 blocker survived" in shown and "Reviewed: app.py" in shown
+    assert "F1 blocker app.py:1 The limit is wrong.\n     Fix: Set it to 100." in shown
+    assert "Withdrawn:\n  F2 warning app.py:1 Untested." in shown
+    assert not any(request.may_write for request in script.requests) and Path(".git/index").read_bytes() == index
+
+
+@pytest.mark.parametrize(
+    ("plea", "ruling", "status", "exit"),
+    [("defend", "closed", "withdrawn", 0), ("defend", "open", "upheld", 1), ("concede-future", "closed", "future", 1)],
+)
+def test_a_finding_stands_until_its_author_withdraws_it(review, script, plea, ruling, status, exit):
+    script.says(REVIEW=reviews(finding("warning")), DEFENSE=pleads(plea), REBUTTAL=rules(ruling))
+    assert statuses(review(exit=exit)) == {"F1": status}
+
+
+def test_reviewers_work_side_by_side_and_rule_only_on_their_own(review, script):
+    together = Barrier(2, timeout=10)
+    script.says(REVIEW=lambda request: reviews(finding(problem=f"Fault {together.wait()}."))(request))
+    result = review("--reviewer", "claude", "--reviewer", "claude:opus", exit=1)
+    assert [(point["by"], point["history"][-1]["by"]) for point in result["findings"]] == [
+        ("reviewer 1", "reviewer 1"),
+        ("reviewer 2", "reviewer 2"),
+    ]
+    assert [prompt.count("problem: Fault") for prompt in script.prompts("REBUTTAL")] == [1, 1]
+
+
+def test_a_branch_is_reviewed_since_its_merge_base_from_a_subfolder_on_a_detached_head(review, monkeypatch, command):
+    git("switch", "--detach")
+    commit({})
+    feature = git("rev-parse", "HEAD").strip()
+    git("switch", "main")
+    commit({"later.py": "on main\n"})
+    git("switch", "--detach", feature)
+    git("update-ref", "refs/remotes/origin/trunk", "main")
+    write({"lib/new.py": "untracked\n"})
+    monkeypatch.chdir("lib")
+    result = review("--base", "trunk")
+    assert paths(result) == ["app.py", "lib/new.py"]
+    assert command("runs", "show")["run"] == result["run"]
+
+
+def test_work_before_the_first_commit_is_reviewed(command, script):
+    git("init")
+    write({"app.py": "LIMIT = 10\n"})
+    assert paths(command("run", "review", "--seat", "claude")) == ["app.py"]
+
+
+def test_what_cannot_be_reviewed_is_refused_and_leaves_nothing(review, run, monkeypatch, tmp_path):
+    def refusal(*args):
+        return run("run", "review", "--seat", "claude", *args, exit=2).stderr
+
+    git("switch", "-c", "feature")
+    commit({})
+    assert "nothing to review" in refusal() and "nothing to review" in refusal("--base", "feature")
+    assert "no branch or commit named '--output=x'" in refusal("--base=--output=x")
+    assert not Path("reports").exists()
+    git("clone", "--depth=1", "--no-single-branch", Path.cwd().as_uri(), tmp_path / "shallow")
+    monkeypatch.chdir(tmp_path / "shallow")
+    assert "shallow clone, too short to hold the merge base" in refusal("--base", "main")
+    monkeypatch.chdir(tmp_path)
+    assert "not in a git repository" in refusal()
+
+
+def test_a_partial_clone_is_reviewed(review, script, monkeypatch, tmp_path):
+    git("switch", "-c", "feature")
+    commit({})
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "--filter=blob:none", Path.cwd().as_uri(), tmp_path / "partial")
+    monkeypatch.chdir(tmp_path / "partial")
+    review("--base", "main")
+    assert "-LIMIT = None" in script.prompts("REVIEW")[0]
+
+
+def test_secrets_stay_out_of_the_prompts_and_the_log(review, script):
+    commit({".env": "HIDDEN=1\n", "prod.env": "HIDDEN=2\n", ".gitignore": "local.txt\n"})
+    write({".env": "HIDDEN=3\n", "prod.env": None, "prod.txt": "HIDDEN=2\n", "local.txt": "HIDDEN", "app.py": "x\n"})
+    result = review()
+    assert sorted(result["left_out"]) == [".env", "prod.env", "prod.txt"]
+    assert "HIDDEN" not in script.prompts("REVIEW")[0] + Path(result["folder"], "events.jsonl").read_text()
+
+
+def test_line_ends_filters_and_submodules_make_no_false_changes_and_nothing_of_the_repository_runs(review, script):
+    git("init", "vendor")
+    git("-C", "vendor", "commit", "--allow-empty", "-m", "Start")
+    write({"vendor/code.py": "theirs\n"})
+    git("config", "core.autocrlf", "true")
+    git("config", "filter.big.clean", "touch .git/ran; echo pointer")
+    commit({".gitattributes": "*.bin filter=big\n", "a.bin": "HIDDEN", "app.py": "LIMIT = 10\r\n"})
+    write({".git/ran": None, ".git/hooks/post-index-change": "#!/bin/sh\ntouch .git/ran\n"})
+    Path(".git/hooks/post-index-change").chmod(0o755)
+    write({"app.py": "LIMIT = 10\r\n", "a.bin": "HIDDEN", "lib/util.py": "one\r\n2\r\nthree\r\n"})
+    assert paths(review()) == ["lib/util.py"]
+    assert " one\n-two\n+2\n three" in script.prompts("REVIEW")[0] and "HIDDEN" not in script.prompts("REVIEW")[0]
+    assert not Path(".git/ran").exists()
+
+
+def test_host_seats_hold_a_review(review, script):
+    script.says(REVIEW=reviews(finding()), REBUTTAL=rules("closed"))
+    result = as_host(script, "review")
+    assert (result["outcome"], script.asked) == ("passed", ["REVIEW", "DEFENSE", "REBUTTAL"])
+    assert "reviewer host (independence not enforced)" in result["stamp"]
+
+
+def test_an_edit_while_the_run_waits_is_reviewed_before_any_pass(review, script, command):
+    approval = json.dumps({"summary": "Fine.", "examined": ["app.py"], "findings": []})
+    review("--reviewer", "claude", "--reviewer", "host", exit=4)
+    write({"app.py": "LIMIT = 0\n"})
+    command("runs", "reply", input=approval, exit=4)
+    assert "+LIMIT = 0" in command("runs", "reply", input=approval, exit=4)["waiting"]["prompt"]
+    assert command("runs", "reply", input=approval)["outcome"] == "passed"
+    assert "+LIMIT = 0" in script.prompts("REVIEW")[-1]
