@@ -44,7 +44,12 @@ def measure(command, home, folder=None):
     env = {"HOME": str(home), "PATH": str(BIN), "LANG": "C.UTF-8"}
     start = time.perf_counter()
     process = subprocess.Popen(
-        command, env=env, cwd=folder or home, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        command,
+        env=env,
+        cwd=folder or home,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

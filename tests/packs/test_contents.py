@@ -28,18 +28,37 @@ def header(path):
 @pytest.mark.parametrize(
     ("files", "labels"),
     [
-        (SMALL_PACK | {"README.md": "x", "agents/README.md": "x", "CLAUDE.md": "x"}, "rule style,agent reviewer,command ship:fast,skill notes"),
+        (
+            SMALL_PACK | {"README.md": "x", "agents/README.md": "x", "CLAUDE.md": "x"},
+            "rule style,agent reviewer,command ship:fast,skill notes",
+        ),
         ({"Agents/Big Helper.MD": "Text", "Skills/s/skill.md": ITEM("s")}, "agent big-helper,skill s"),
         ({"categories/01-core/a.md": ITEM("a"), "categories/01-core/notes.md": "x", "docs/b.md": ITEM("b")}, "agent a"),
-        ({MARKET: '{"plugins": [{"source": "./p/one"}, {"source": {"repo": "a/b"}}]}', "p/one/commands/c.md": "x", "p/unlisted/commands/d.md": "x"}, "command c"),
+        (
+            {
+                MARKET: '{"plugins": [{"source": "./p/one"}, {"source": {"repo": "a/b"}}]}',
+                "p/one/commands/c.md": "x",
+                "p/unlisted/commands/d.md": "x",
+            },
+            "command c",
+        ),
         ({"a.agent.md": "x", "x/b.instructions.md": "x", "c.prompt.md": "x"}, "rule b,agent a,command c"),
-        ({".github/agents/a.agent.md": "x", ".github/workflows/ci.md": "x", ".cursor/rules/r.mdc": "x"}, "rule r,agent a"),
-        ({".rulesync/subagents/a.md": "x", ".rulesync/rules/r.md": "x", ".claude/agents/a.md": "made"}, "rule r,agent a"),
+        (
+            {".github/agents/a.agent.md": "x", ".github/workflows/ci.md": "x", ".cursor/rules/r.mdc": "x"},
+            "rule r,agent a",
+        ),
+        (
+            {".rulesync/subagents/a.md": "x", ".rulesync/rules/r.md": "x", ".claude/agents/a.md": "made"},
+            "rule r,agent a",
+        ),
         ({"agents/a.md": "x", ".claude/agents/maintainers-own.md": "x"}, "agent a"),
         ({"SKILL.md": ITEM("solo"), "agents/part-of-it.md": "x"}, "skill solo"),
-        ({"commands/a/b.toml": "prompt = 'x {{args}}'", "agents/c.toml": "developer_instructions = 'x'"}, "agent c,command a:b"),
+        (
+            {"commands/a/b.toml": "prompt = 'x {{args}}'", "agents/c.toml": "developer_instructions = 'x'"},
+            "agent c,command a:b",
+        ),
     ],
-)  # fmt: skip
+)
 def test_layouts(tmp_path, files, labels):
     library = Library([Pack("p", write(tmp_path, files))])
     assert [item.label for item in library.installable()] == labels.split(",")

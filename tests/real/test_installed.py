@@ -140,7 +140,7 @@ def test_a_packs_server_is_listed_and_its_hook_and_ours_load(lab, run, use_pack,
     started = {"SessionStart": [{"hooks": [{"type": "command", "command": 'touch "$HOME/started"'}]}]}
     use_pack(
         {
-            ".mcp.json": '{"team-docs": {"command": "true", "env": {"A": "${HOME}"}}}',
+            ".mcp.json": '{"team-docs": {"command": "true", "env": {"A": "b"}}}',
             "hooks.json": json.dumps({"hooks": started}),
         }
     )

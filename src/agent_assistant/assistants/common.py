@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import utf_16_le_encode
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,11 @@ from agent_assistant.content.items import Command, Hook, Item, Server, Skill
 MAX_DESCRIPTION = 1024
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
 
+# Each pattern starts with a plain character, which lets the search skip ahead to it.
+INLINE_SHELL = re.compile(r"!(?<!\S!)`[^`\n]+`")
+NUMBERED_ARGUMENT = re.compile(r"\$(?:ARGUMENTS\[\d|\d(?![\d,.]))")
+NOT_LITERAL = bytes([*range(9), *range(11, 32), 127])  # what a literal TOML string cannot hold
+
 
 def markdown(path: str, header: dict[str, Any], body: str) -> File:
     return File(path, frontmatter.dump(header, body).encode())
@@ -21,13 +27,14 @@ def markdown(path: str, header: dict[str, Any], body: str) -> File:
 def toml(path: str, entries: dict[str, Any], body_key: str, body: str) -> File:
     """A flat table whose last entry is a long text. tomlkit would take most of an install's time to write these."""
     lines = "".join(f"{key} = {frontmatter.quote(value)}\n" for key, value in entries.items() if value is not None)
-    is_literal = "'''" not in body and body.replace("\n", "").replace("\t", "").isprintable()
+    data = body.encode()
+    is_literal = b"'''" not in data and len(data.translate(None, NOT_LITERAL)) == len(data)
     text = f"'''\n{body}\n'''" if is_literal else frontmatter.quote(f"{body}\n")
     return File(path, f"{lines}{body_key} = {text}\n".encode())
 
 
 def short_description(item: Item, target: Target) -> str:
-    units = item.description.encode("utf-16-le")  # the assistants count as JavaScript does
+    units = utf_16_le_encode(item.description)[0]  # the assistants count as JavaScript does
     if len(units) <= 2 * MAX_DESCRIPTION:
         return item.description
     target.note(item, f"its description is cut to {MAX_DESCRIPTION:,} characters")
@@ -59,9 +66,9 @@ def command_as_skill(command: Command, target: Target, folder: str = "", **more:
 def command_body(command: Command, target: Target) -> str:
     """The body for an assistant other than Claude Code, whose syntax it is written in."""
     target.carried_keys(command)
-    if re.search(r"(?m)(?:^|\s)!`[^`\n]+`", command.body):
+    if INLINE_SHELL.search(command.body):
         target.note(command, "its inline shell commands are shown to the model, not run first")
-    if re.search(r"\$ARGUMENTS\[\d|(?<![\w$])\$\d(?![\d,.])", re.sub(r"(?s)```.*?```", "", command.body)):
+    if any(map(NUMBERED_ARGUMENT.search, command.body.split("```")[::2])):  # in a code fence, $1 is the shell's
         target.note(command, "its numbered arguments are left for the model to fill in")
     if command.allowed_tools and not command.templated:
         target.note(command, "`allowed-tools` is not carried over, so its tools may ask for permission")

@@ -46,7 +46,9 @@ def rule(rule: Rule, target: Target) -> list[Output]:
 def protect_instructions(text: str) -> str:
     """Outside backticks, any @word is taken for an import and replaced by an error."""
     code_or_mention = r"(?s)(`+).*?\1|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
-    return re.sub(code_or_mention, lambda found: f"`{found[2]}`" if found[2] else found[0], text)
+    return (
+        re.sub(code_or_mention, lambda found: f"`{found[2]}`" if found[2] else found[0], text) if "@" in text else text
+    )
 
 
 def server(server: Server, target: Target) -> list[Output]:

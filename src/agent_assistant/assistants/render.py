@@ -10,12 +10,13 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from agent_assistant.assistants import antigravity, claude, codex, copilot, cursor, gemini, sharing
-from agent_assistant.assistants.facts import NAMES, facts_of
+from agent_assistant.assistants.facts import NAMES, Facts, facts_of
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import BLOCK, END, START, Output, Part, Wanted, claim
 from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill
 from agent_assistant.locations import APP, CODE_ASSISTANTS
 
+CALLED_BY_NAME = {"agent": Facts.agent_name, "command": Facts.command_name, "skill": Facts.skill_name}
 PLUGIN_ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b")
 
 
@@ -49,12 +50,16 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
     for item in sorted(items, key=lambda item: item.pack == BUILTIN):
         if isinstance(item, Rule) and item.trigger == "always":
             continue
-        first = taken.setdefault(_claim(item, target) or item.label, item)
+        name = _installed_name(item, target)
+        claimed = claim(item.kind, name) if item.kind in CALLED_BY_NAME else ""
+        first = taken.setdefault(claimed or item.label, item)
         if first is not item:
             choose = f"`agent-assistant pack update {first.pack} --exclude {first.source}` frees it"
             target.skip(item, f"{first.label} from {first.pack} has its name here; {choose}")
-        elif one := render_item(item, target):
+        elif one := _render_item(item, target, claimed):
             wanted.append(one)
+            if name != item.name and item.pack != BUILTIN and claim(item.kind, item.name) != claimed:
+                target.note(item, f"is installed as {name}, because its own name is taken by a built-in")
     return wanted
 
 
@@ -66,28 +71,19 @@ def _is_meant_for(item: Item, target: Target) -> bool:
     return True
 
 
-def render_item(item: Item, target: Target) -> Wanted | None:
+def _render_item(item: Item, target: Target, claimed: str = "") -> Wanted | None:
     item = target.fill(item)
-    if isinstance(item, Hook | Server):
+    if isinstance(item, (Hook, Server)):
         return _program(item, target)
     if isinstance(item, Rule) and item.paths and sharing.gets_from_claude(target, "rules"):
         return None
-    name = _installed_name(item, target)
-    if item.pack != BUILTIN and name.replace(":", "-") != item.name.replace(":", "-"):
-        target.note(item, f"is installed as {name}, because its own name is taken by a built-in")
     outputs = getattr(ASSISTANTS[target.name], item.kind)(item, target)
     cost = _context_bytes(item, target)
-    return Wanted(item.label, item.kind, outputs, _claim(item, target), context_bytes=cost) if outputs else None
+    return Wanted(item.label, item.kind, outputs, claimed, context_bytes=cost) if outputs else None
 
 
 def _installed_name(item: Item, target: Target) -> str:
-    facts = target.facts
-    names = {"agent": facts.agent_name, "command": facts.command_name, "skill": facts.skill_name}
-    return names[item.kind](item.name) if item.kind in names else item.name
-
-
-def _claim(item: Item, target: Target) -> str:
-    return claim(item.kind, _installed_name(item, target)) if isinstance(item, Agent | Command | Skill) else ""
+    return CALLED_BY_NAME[item.kind](target.facts, item.name) if item.kind in CALLED_BY_NAME else item.name
 
 
 def _context_bytes(item: Item, target: Target) -> int:
@@ -112,10 +108,9 @@ def _always_on(rules: list[Rule], target: Target) -> Iterator[Wanted]:
     # A shared block must be the same text whoever installs it, so one assistant's spelling stands for both.
     author = target.sibling(target.facts.shares_instructions_with or target.name)
     readers = [name for name, places in sources.items() if target.instructions in places]
-    readers += [name for name in NAMES if facts_of(name).shares_instructions_with == author.name]
     rules = [_with_entry(rule, author, readers) if rule.pack == BUILTIN else rule for rule in rules]
     if not target.places.instructions:
-        yield from filter(None, (render_item(rule, target) for rule in rules))
+        yield from filter(None, (_render_item(rule, target) for rule in rules))
         return
     text = "\n\n".join(author.fill(rule).body for rule in rules).replace(START, f"`{START}`").replace(END, f"`{END}`")
     text = gemini.protect_instructions(text) if author.name == "gemini" else text
@@ -126,7 +121,7 @@ def _always_on(rules: list[Rule], target: Target) -> Iterator[Wanted]:
 def _with_entry(core: Rule, author: Target, readers: list[str]) -> Rule:
     """CORE inside the assistant's entry template, under a name that says whose it is."""
     example = "cook:hard"
-    others = [facts_of(name) for name in NAMES if name in readers]
+    others = [one for one in map(facts_of, NAMES) if one.name in readers or one.shares_instructions_with == author.name]
     spellings = [
         f"\nIn {facts.title}, commands are typed like {facts.typed(example)}."
         for facts in others

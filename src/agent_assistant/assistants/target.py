@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -65,13 +64,13 @@ class Target:
         self.notes.append(Note(reason, item.label, skipped=True))
         return []
 
-    def carried_keys(self, item: Item, handled: tuple[str, ...] = ()) -> dict[str, Any]:
+    def carried_keys(self, item: Item) -> dict[str, Any]:
         """The item's other frontmatter that this assistant understands. The rest is reported."""
         if not item.extra:
             return {}
         known = {key.lower(): key for key in self.facts.keys.get(item.kind, ())}
         for key, value in item.extra.items():
-            if key.lower() not in {*known, *INERT_KEYS, *handled} and value not in (None, "inherit"):
+            if key.lower() not in known and key.lower() not in INERT_KEYS and value not in (None, "inherit"):
                 self.note(item, f"`{key}` is not carried over")
         return {known[key.lower()]: value for key, value in item.extra.items() if key.lower() in known}
 
@@ -121,4 +120,4 @@ def runner() -> str:
         return APP
     script = shutil.which(APP, path=os.path.dirname(sys.executable))
     words = [Path(script).as_posix()] if script else [Path(sys.executable).as_posix(), "-m", "agent_assistant"]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return " ".join([f'"{words[0]}"', *words[1:]]) if sys.platform == "win32" else shlex.join(words)

@@ -1,5 +1,6 @@
 """The command line. Each command is the `command` of its own module, imported only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -55,7 +56,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # we make many small objects and few cycles, so the usual collections find nothing
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a cp1252 console cannot print every name
-    cli(prog_name="agent-assistant", color=False if os.environ.get("NO_COLOR") else None)
+    try:
+        cli(prog_name="agent-assistant", color=False if os.environ.get("NO_COLOR") else None)
+    finally:
+        gc.freeze()  # and neither does the last one, on the way out

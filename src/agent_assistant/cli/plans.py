@@ -66,16 +66,16 @@ def holdings(kinds: Iterable[str]) -> str:
 
 def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
     for step in steps:
+        if not (step.backup or step.is_kept or (dry_run and step.state in ACTIONS)):
+            continue
         path = plan.root.show(step.path)
         if step.backup:
             line = f"{'would back up' if dry_run else 'backed up'} {path} to {plan.root.show(step.backup)}"
         elif step.is_kept:
             verb = "skipped" if step.state == "unapproved" else "kept"
             line = f"{verb} {path}: {REASONS[step.state].format(item=step.item, detail=step.detail)}"
-        elif dry_run and step.state in ACTIONS:
-            line = f"{ACTIONS[step.state]} {path}"
         else:
-            continue
+            line = f"{ACTIONS[step.state]} {path}"
         click.echo(f"  {printable(line)}")
 
 

@@ -6,6 +6,7 @@ YAML misreads (`fix issue #12`, `[task]`). So each entry is read by itself, and 
 
 import json
 import re
+from functools import cache
 from textwrap import dedent
 from typing import Any
 
@@ -22,6 +23,7 @@ _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w ,.()/;'+-]*(?<! )\Z", re.I | re.A)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -52,7 +54,7 @@ def _mapping(text: str) -> dict[str, Any]:
 
 def _value(key: str, text: str) -> Any:
     first, _, rest = text.partition("\n")
-    first, rest = first.strip(), re.sub(r"(?m)^#.*\n?", "", rest).rstrip()
+    first, rest = first.strip(), rest and re.sub(r"(?m)^#.*\n?", "", rest).rstrip()
     is_prose = key.lower() in PROSE
     if not rest and (quoted := _QUOTED.fullmatch(first)):
         return quoted[1] or quoted[2] or ""
@@ -71,7 +73,7 @@ def _value(key: str, text: str) -> Any:
     if is_prose:
         return words
     words = _COMMENT.sub("", words).strip()
-    return int(words) if re.fullmatch(r"0|[1-9]\d{0,9}", words) else _WORDS.get(words.lower(), words)
+    return int(words) if words.isdecimal() and words == str(int(words[:10])) else _WORDS.get(words.lower(), words)
 
 
 def _yaml(text: str) -> Any:
@@ -90,16 +92,21 @@ def _yaml(text: str) -> Any:
 
 def quote(value: Any) -> str:
     """One line that JSON and YAML read alike. For a string, so does TOML."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = _JSON.encode(value)
     # Some assistants end the header at the first `---`, wherever it stands.
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace("---", "--\\u002d")
 
 
 def dump(header: dict[str, Any], body: str) -> str:
     """Entries whose value is None are left out."""
-    lines = "".join(f"{_scalar(key)}: {_scalar(value)}\n" for key, value in header.items() if value is not None)
+    lines = "".join([f"{_text(key)}: {_scalar(value)}\n" for key, value in header.items() if value is not None])
     return f"---\n{lines}---\n\n{body}\n" if lines else f"{body}\n"
 
 
 def _scalar(value: Any) -> str:
-    return value if isinstance(value, str) and _PLAIN.match(value) and "---" not in value else quote(value)
+    return _text(value) if isinstance(value, str) else "true" if value is True else quote(value)
+
+
+@cache  # the same names and descriptions are written for each assistant
+def _text(text: str) -> str:
+    return text if _PLAIN.match(text) and "---" not in text else quote(text)

@@ -29,16 +29,23 @@ class Header:
     """Hands out entries by name in any letter case. What is left over becomes the item's `extra`."""
 
     def __init__(self, entries: dict[str, Any]) -> None:
-        self.rest = {str(key): value for key, value in entries.items()}
+        self._entries = {str(key).lower(): (str(key), value) for key, value in entries.items()}
         # rulesync keeps each assistant's own keys in a section.
         for section in ("cursor", "claudecode"):
             if isinstance(inner := self.take(section), dict):
-                self.rest = inner | self.rest
+                self._entries = Header(inner)._entries | self._entries
         self.take("root")
 
+    @property
+    def rest(self) -> dict[str, Any]:
+        return dict(self._entries.values())
+
     def take(self, *names: str) -> Any:
-        values = [self.rest.pop(key) for key in list(self.rest) if key.lower() in names]
-        return next((value for value in values if value is not None), None)
+        found = None
+        for name in names:
+            value = self._entries.pop(name, ("", None))[1]
+            found = value if found is None else found
+        return found
 
     def text(self, *names: str) -> str:
         value = self.take(*names)

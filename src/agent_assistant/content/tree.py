@@ -74,7 +74,7 @@ def too_big(source: str) -> Failure:
 
 def read_text(path: str | Path) -> str:
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return file.read()
+        with open(path, "rb", buffering=0) as file:  # text mode takes twice as long on small files
+            return file.read().decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from error

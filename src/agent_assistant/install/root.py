@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from functools import cached_property
 from pathlib import Path
 
 from agent_assistant.assistants.wanted import END, START
@@ -65,10 +66,15 @@ class Root:
 
     def nearest_folder(self, path: str) -> str:
         """The folder in which writing this path would first change something."""
-        folder = os.path.dirname(self.locate([path, *self.missing_folders(path)][-1]))
-        while not os.path.lexists(folder):
-            folder = os.path.dirname(folder)
-        return folder
+        if path.startswith(".."):
+            return os.path.dirname(self.locate(path))
+        while (path := path.rpartition("/")[0]) and not self.has_folder(path):
+            pass
+        return self.locate(path) if path else self._nearest_to_root
+
+    @cached_property
+    def _nearest_to_root(self) -> str:
+        return str([self.folder, *self.folder.parents][self.missing_levels()])
 
     def is_inside(self, path: str) -> bool:
         """A link in a home is the user's own choice. A repository's were made by whoever wrote it."""

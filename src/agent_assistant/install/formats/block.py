@@ -6,9 +6,7 @@ from codecs import BOM_UTF8
 from agent_assistant.assistants.wanted import END, START
 from agent_assistant.errors import Failure
 
-_MARKER = re.compile(
-    rb"(?:^|(?<=\A%b))[ \t]*(%b|%b)[ \t]*(?:\r?\n|\Z)" % (BOM_UTF8, START.encode(), END.encode()), re.M
-)
+_MARKER = re.compile(rb"(%b|%b)[ \t]*(?:\r?\n|\Z)" % (START.encode(), END.encode()))
 ADDED_NEWLINE = "added a newline"
 
 
@@ -45,7 +43,7 @@ def erase(data: bytes, address: tuple[str, ...], undo: str) -> tuple[bytes, str]
 def _markers(data: bytes) -> list[re.Match[bytes]]:
     if b"\0" in data:
         raise Failure("is not UTF-8 text; save it as UTF-8")
-    found = list(_MARKER.finditer(data))
+    found = [marker for marker in _MARKER.finditer(data) if _starts_a_line(data, marker.start())]
     words = [marker[1].decode() for marker in found]
     if words in ([], [START, END]):
         return found
@@ -55,3 +53,7 @@ def _markers(data: bytes) -> list[re.Match[bytes]]:
             f"has a marker on line {lines[2]}, after the block on lines {lines[0]}-{lines[1]}; keep one block"
         )
     raise Failure(f"has {words[0]} on line {lines[0]} without its partner; put that back, or delete the block")
+
+
+def _starts_a_line(data: bytes, at: int) -> bool:
+    return data[data.rfind(b"\n", 0, at) + 1 : at] in (b"", BOM_UTF8)
