@@ -9,7 +9,7 @@ from agent_assistant.errors import UsageError
 from agent_assistant.runner.manifest import Manifest
 from agent_assistant.runner.secrets import holds_private_key
 from agent_assistant.runner.selection import Selection
-from agent_assistant.runner.text import fenced
+from agent_assistant.runner.text import fenced, one_line
 
 
 class BundledFile(Struct, frozen=True):
@@ -22,6 +22,10 @@ class Bundle(Struct, frozen=True):
     text: str
     files: list[BundledFile]
     left_out: dict[str, str]  # the reason, by path; a folder's path ends in a slash
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {file.path: file.size for file in self.files}
 
 
 def make_bundle(project: Path, manifest: Manifest, prompt: str = "", output: Path | None = None) -> Bundle:
@@ -44,10 +48,10 @@ def make_bundle(project: Path, manifest: Manifest, prompt: str = "", output: Pat
         raise UsageError(f"There is nothing to bundle. Name a text file that is neither secret nor ignored.{reasons}")
     parts = [
         prompt.strip(),
-        f"# {_one_line(manifest.title)}",
+        f"# {one_line(manifest.title)}",
         (manifest.description or "").strip(),
         _section("Index", [f"- {_shown(f.path)} ({f.size:,} bytes, sha256 {f.sha256[:12]})" for f in files]),
-        _section("Notes", [f"- {_shown(path)}: {_one_line(note)}" for path, note in selection.notes.items()]),
+        _section("Notes", [f"- {_shown(path)}: {one_line(note)}" for path, note in selection.notes.items()]),
         _section("Left out", left_out_lines(left_out)),
         *sections,
     ]
@@ -73,7 +77,3 @@ def _listing(data: bytes) -> str:
 def _shown(path: str) -> str:
     """A name with a line break in it must not pass for a heading."""
     return (path or ".") if path.isprintable() else ascii(path)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -27,6 +27,17 @@ SOME_TESTS = (
     r"^ok\s+\S+\s+(\(cached\)|[\d.]+s)(?!.*no tests to run)",
     r"^Ran [1-9]\d* tests? in .*\s+OK$",
 )
+# What differs between two runs of one failing test: durations, times, addresses, seeds and temporary names.
+NOISE = re.compile(
+    r"\b\d+(\.\d+)? ?([mµun]?s|secs?|seconds)\b|\b(duration_ms|seed|pid)\W+[\d.]+|\b\d+:\d\d:\d\d([.,]\d+)?"
+    r"|\b0x[0-9a-f]+|\bpytest-\d+|\btmp\.?\w{6,}|^\[the first .*\n.*|={4,}",
+    re.IGNORECASE,
+)
+
+
+def failure_of(output: str) -> str:
+    """The same for two runs that failed in the same way."""
+    return NOISE.sub("", output)
 
 
 def ran_no_tests(output: str) -> bool:

@@ -55,7 +55,7 @@ def find_change(start: Path, name: str) -> Path:
     if not changes:
         raise UsageError(f"There is no openspec/changes folder in or above {start}. Run this in an OpenSpec project.")
     archived = {path.name[len("YYYY-MM-DD-") :]: path for path in sorted(changes.glob("archive/????-??-??-*/"))}
-    known = archived | {path.name: path for path in _open_changes(changes)}
+    known = archived | {path.name: path for path in open_changes(changes)}
     if name not in known:
         raise unknown("change", name, known)
     return known[name]
@@ -64,7 +64,7 @@ def find_change(start: Path, name: str) -> Path:
 def current_change(start: Path) -> Path | None:
     """The open change whose files were written last."""
     changes = changes_folder(start)
-    return max(_open_changes(changes), key=_last_written, default=None) if changes else None
+    return max(open_changes(changes), key=_last_written, default=None) if changes else None
 
 
 def append(change: Path, event: str, fields: Mapping[str, str]) -> Entry:
@@ -139,7 +139,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= SUMMARY_LIMIT else text[: SUMMARY_LIMIT - 3] + "..."
 
 
-def _open_changes(changes: Path) -> list[Path]:
+def open_changes(changes: Path) -> list[Path]:
     return [path for path in sorted(changes.iterdir()) if path.is_dir() and path.name != "archive"]
 
 

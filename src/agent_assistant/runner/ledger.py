@@ -93,4 +93,4 @@ def describe(points: Iterable[Point]) -> str:
 def _described(point: Point) -> dict[str, Any]:
     doubt = "the runner did not find this quote in the file" if point.raised.unverified else None
     history = [f"{move.by}, round {move.round}, {move.action}: {move.text}" for move in point.moves]
-    return {"id": point.id, **point.raised.fields, "unverified": doubt, "history": history}
+    return {"id": point.id, **point.raised.fields, "unverified": doubt, "status": point.status, "history": history}

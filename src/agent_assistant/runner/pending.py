@@ -104,7 +104,7 @@ def _filters(top: Path) -> set[str]:
 def _settings(filters: set[str]) -> dict[str, str]:
     """As variables, since -c cannot spell every filter's name."""
     off = {f"filter.{name}.{key}": "" for name in filters for key in ("clean", "smudge", "process", "required")}
-    env = {}
+    env: dict[str, str] = {}
     for number, (key, value) in enumerate((QUIET | off).items(), int(os.environ.get("GIT_CONFIG_COUNT") or 0)):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         env["GIT_CONFIG_COUNT"] = str(number + 1)

@@ -11,7 +11,7 @@ from agent_assistant.runner.mailbox import mailbox_name
 from agent_assistant.runner.protocols import TAKE_A_CHECK
 from agent_assistant.runner.replies import UserAnswer
 from agent_assistant.runner.store import PROMPT_FILE, RUNS
-from agent_assistant.runner.text import clock, outline, printable, some
+from agent_assistant.runner.text import clock, one_line, outline, printable, some
 from agent_assistant.runner.timings import usage
 
 # In the order shown: what still needs the user comes first.
@@ -25,6 +25,7 @@ HEADINGS = {
     "overruled": "Overruled",
     "defended": "Defended",
     "withdrawn": "Withdrawn",
+    "replaced": "Replaced by a later verdict",
 }
 STANDING = ("open", "upheld", "patch", "stalemate", "future")
 
@@ -130,7 +131,7 @@ def _findings(points: list[Point], with_remedies: bool) -> Iterator[str]:
         for point in group:
             yield f"  {point.headline}"
             if with_remedies and status in STANDING and (remedy := point.patch or point.raised.fields.get("action")):
-                yield f"     Fix: {' '.join(remedy.split())}"
+                yield f"     Fix: {one_line(remedy)}"
     if closed := [point.id for point in points if point.status == "closed"]:
         yield f"Closed: {', '.join(closed)}"
 

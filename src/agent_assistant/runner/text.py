@@ -5,6 +5,7 @@ from typing import Any
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+MARKUP = re.compile(r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`<\[]")
 
 
 def printable(text: str) -> str:
@@ -47,3 +48,13 @@ def some(names: list[str], most: int = 10) -> str:
 def clock(milliseconds: float) -> str:
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes}:{seconds:02}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def inline(text: str) -> str:
+    """As one line of Markdown in which only code spans are markup: no HTML, link, image, heading or fence."""
+    escaped = MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text))
+    return re.sub(r"^[#>~=+*_-]", r"\\\g<0>", escaped)

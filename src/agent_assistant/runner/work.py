@@ -24,7 +24,7 @@ class Work:
 
     @property
     def check_problem(self) -> str | None:
-        return f"the check {self.check.problem}" if self.check and self.check.problem else None
+        return check_problem(self.check)
 
     @property
     def material(self) -> dict[str, str]:
@@ -35,6 +35,10 @@ class Work:
             "Possible shortcuts that the runner noticed": outline(self.diff.shortcuts),
             **check_material(self.check),
         }
+
+
+def check_problem(check: Checked | None) -> str | None:
+    return f"the check {check.problem}" if check and check.problem else None
 
 
 def check_material(check: Checked | None) -> dict[str, str]:
