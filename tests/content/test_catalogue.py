@@ -1,22 +1,27 @@
 """What the built-in library holds, and what each assistant is given to read."""
 
 import re
+import shlex
 import shutil
 import tomllib
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
+import click
 import pytest
 
 from agent_assistant.assistants.facts import NAMES, facts_of
 from agent_assistant.assistants.render import render
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
+from agent_assistant.cli import cli
 from agent_assistant.content import frontmatter
 from agent_assistant.content.library import Library
 from agent_assistant.content.pack import Pack
 from agent_assistant.errors import Failure
 from agent_assistant.locations import TEMPLATES
+from tests.files import git, write
 
 SPECIALISTS = """tech-lead planner backend-engineer frontend-engineer database-architect mobile-engineer game-engineer
 tester reviewer security-engineer performance-engineer debugger researcher scouter brainstormer designer docs-manager
@@ -63,13 +68,16 @@ SKILLS = {
     "security": "leaked-secret-response object-authorization-audit",
     "tools": "git-bisect git-history-recovery",
 }
+DEBATES = ["red-team", "battle-test", "debate", "dev-loop", "spikes"]
 VARIANTS = {
-    **dict.fromkeys(["cook", "code", "fix", "debug", "test", "plan", "design", "report"], "fast hard focus"),
-    **dict.fromkeys(["review", "brainstorm", "ask"], "fast hard"),
+    **dict.fromkeys(["cook", "code", "fix", "debug", "test", "plan", "design", "report"], "fast hard focus team"),
+    **dict.fromkeys(["review", "brainstorm"], "fast hard team"),
+    "ask": "fast hard",
     "docs": "core business audit",
-    "deploy": "check preview production rollback",
-    "auto": "",
+    "deploy": "check preview production rollback team",
+    **dict.fromkeys(["auto", *DEBATES], ""),
 }
+HAND_OVERS = [*DEBATES, *(f"{name}:team" for name, variants in VARIANTS.items() if "team" in variants)]
 # Any other plain word in backticks is taken for the name of an agent or a skill, and must be installed.
 NOT_NAMES = """done partial blocked fix defend concede-patch concede-future stalemate pass concerns fail
 href window self pipefail task"""
@@ -130,6 +138,21 @@ def commands_named(text):
     return set(re.findall(r"(?<![^\s(`])[/$][a-z][a-z:-]*[a-z](?![\w/])", text))
 
 
+def parse(line):
+    """The options of a command line, by the real CLI's parser. Nothing is run."""
+    command, (name, *words) = cli, shlex.split(line.partition(" < ")[0])
+    while isinstance(command, click.Group):
+        name, command, words = command.resolve_command(click.Context(command), words)
+    try:
+        return command.make_context(name, words).params
+    except click.exceptions.Exit:  # --help
+        return {}
+
+
+def command_lines(text):
+    return re.findall(r"(?m)(?:^|`)(agent-assistant [^`\n]+)", text)
+
+
 def test_there_are_21_specialists_and_6_debate_agents():
     assert (len(SPECIALISTS.split()), len(DEBATERS.split())) == (21, 6)
     assert sorted(library().agents) == sorted(SPECIALISTS.split() + DEBATERS.split())
@@ -158,6 +181,7 @@ def test_there_are_38_skills_in_19_domains():
 def test_each_command_has_its_variants():
     variants = {f"{name}:{variant}" for name, names in VARIANTS.items() for variant in names.split()}
     assert set(library().commands) == {*VARIANTS, *variants}
+    assert (len(library().commands), len(HAND_OVERS)) == (67, 16)
 
 
 def test_a_method_leaves_the_reply_format_to_the_runner_and_is_under_7_kb():
@@ -256,3 +280,57 @@ def test_every_team_workflow_and_profile_that_a_prompt_names_exists(assistant):
     assert set(re.findall(r"(?:the (?=\w+ team\b)|--team )([a-z]+)", text)) == set(TEAMS)
     assert set(re.findall(r"(?:- \*\*(?=\w+\*\*, for)|--workflow )([a-z]+)", text)) <= set(library().workflows)
     assert set(re.findall(r"--profile (\S+)", text)) <= {agent.profile for agent in library().agents.values()}
+
+
+@each_assistant
+def test_every_command_line_in_a_command_parses(assistant):
+    lines = {line for prompt in of_kind(assistant, "command") for line in command_lines(prompt.body)}
+    assert len([line for line in lines if parse(line).get("fallback_seat") == "host"]) == len(HAND_OVERS)
+
+
+@each_assistant
+def test_each_hand_over_is_under_6_kb(assistant):
+    hand_overs = [prompt for prompt in of_kind(assistant, "command") if "--fallback-seat" in prompt.body]
+    assert len(hand_overs) == len(HAND_OVERS)
+    assert [prompt.label for prompt in hand_overs if len(prompt.text.encode()) >= 6000] == []
+
+
+def test_the_always_on_rule_is_at_most_480_bytes():
+    assert len(library().rules["core"].body.encode()) <= 480
+
+
+def test_no_command_grants_a_call_that_takes_a_check_or_a_seat():
+    grants = {grant for command in library().commands.values() for grant in command.allowed_tools}
+    assert grants == {"Bash({RUNNER} skills match:*)", "Bash({RUNNER} runs show:*)"}
+
+
+def test_judging_turns_go_to_read_only_agents():
+    for name in set(HAND_OVERS) - {"spikes"}:
+        judges = re.findall(r"`([\w-]+)` for the \w+[,.]", library().commands[name].body)
+        assert judges, name
+        assert set(judges) <= set(READ_ONLY.split()), name
+
+
+@pytest.mark.parametrize("name", ["debug", "brainstorm", "plan", "report", "deploy"])
+def test_a_team_that_writes_a_document_is_given_no_check_to_satisfy(name):
+    body = library().commands[f"{name}:team"].body
+    assert "--check" not in body
+    assert "Write only under `reports/`" in body
+
+
+@pytest.mark.parametrize("name", HAND_OVERS)
+def test_each_hand_over_starts_a_run_that_waits_for_the_host(name, run):
+    spec = "Question: Is it fast?\nPass criteria: under 1 s\nTime box: 15 minutes\n"
+    git(Path.cwd(), "init")
+    git(Path.cwd(), "commit", "--allow-empty", "-m", "Start")
+    write(
+        Path.cwd(),
+        dict.fromkeys(["PATH", *(f"openspec/changes/CHANGE/{file}.md" for file in ("proposal", "design"))], spec),
+    )
+    body = library().commands[name].body.replace("{RUNNER}", "agent-assistant")
+    start = command_lines(body)[0].replace("CHECK", "echo ok").replace("BASE", "HEAD")
+    started = run(*shlex.split(start)[1:], exit=4)
+    id = re.search(r"Run (\S+):", started.stderr)[1]
+    assert Path(re.search(r"`(\S+)` \(FILE\)", body)[1].replace("RUN", id)).read_text("utf-8") in started.stdout
+    role = re.search(r"(\w+) \(host\) is asked", started.stderr)[1]
+    assert f"` for the {role}" in body or "This turn is read-only" not in started.stdout
