@@ -1,5 +1,6 @@
 import html
 import re
+import sys
 import threading
 import time
 from pathlib import Path
@@ -19,9 +20,22 @@ from agent_assistant.runner.report import patches
 from agent_assistant.runner.report.page import render
 from agent_assistant.runner.report.timeline import spans
 from agent_assistant.runner.turn import Turn
-from tests.runner.scripted import TASKS, edits, finding, latest_run, responds, reviews, rules, write
+from tests.runner.scripted import (
+    TASKS,
+    commit,
+    edits,
+    finding,
+    git,
+    latest_run,
+    pleads,
+    responds,
+    reviews,
+    rules,
+    write,
+)
 
 MARKUP = "\"'></style></title></pre><script>alert(1)</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
+odd_names = pytest.mark.skipif(sys.platform != "linux", reason="needs links, and file names of any bytes")
 
 
 @pytest.fixture
@@ -85,10 +99,12 @@ def test_secrets_are_listed_but_not_shown_and_the_page_points_nowhere(team, scri
     team()
     page = report()
     assert ".env added, not shown: may hold secrets a.bin added, not shown: binary app.py" in words(page, "diff")
+    assert "Not shown to any seat .env may hold secrets a.bin binary" in words(page, "verdict")
     assert "hunter2" not in page and str(Path.cwd()) not in page
     assert not re.search(r'href="[^#]|src=|url\(|@import', page)
 
 
+@odd_names
 def test_each_patch_belongs_to_its_file_whatever_its_name_or_lines(team, script):
     write({"crlf.txt": "a\r\nb\r\n", "gone.sql": "-- comment\n", "link": "text\n"})
     files = {"crlf.txt": "a\r\nc\r\n", "empty": "", "gone.sql": None, "é b.txt": "++ x\ndiff --git a/x b/x\n\f@@"}
@@ -110,13 +126,36 @@ def test_each_patch_belongs_to_its_file_whatever_its_name_or_lines(team, script)
     }
 
 
+@odd_names
+@pytest.mark.parametrize("name", ['say "hi"\t\\é.txt', "b/ b/x", "\udcff.txt"])
+def test_a_patch_keeps_its_file_when_the_protocol_left_another_out(team, script, name):
+    script.says(SUBMISSION=edits({"a.txt": "first\n", name: "second\n"}), REVIEW=reviews())
+    team()
+    *events, stopped = logged().events
+    hidden, shown = patches.patches(History([*events, replace(stopped, left_out={"a.txt": "excluded"})]))
+    assert (hidden.lines, shown.lines[-1].text) == ([], "second")
+
+
+def test_a_review_keeps_a_conceded_finding_open_with_its_patch(script, command, report):
+    git("init")
+    commit({"app.py": "LIMIT = None\n"})
+    write({"app.py": "LIMIT = 10\n"})
+    script.says(REVIEW=reviews(finding(), finding("warning")), DEFENSE=pleads("concede-patch", "defend"))
+    script.says(REBUTTAL=rules("closed"))
+    command("run", "review", "--seat", "claude", exit=1)
+    page = report()
+    assert "Still open F1 blocker The limit is wrong. app.py:1 · conceded, with a patch Seats" in words(page, "verdict")
+    assert "F2 warning app.py:1 withdrawn" in words(page, "findings") and page.count('<pre class="patch">') == 1
+    assert "1 file under review" in words(page, "diff")
+
+
 def test_a_huge_diff_is_cut_openly_and_files_with_findings_keep_their_place(team, script, report):
     files = {f"big{number}.txt": "x\n" * 3000 for number in range(6)} | {"a.min.js": "y" * 10_000}
     script.says(SUBMISSION=edits(files | {"z.py": "LIMIT = 10\n"}), REVIEW=reviews(finding("note", file="z.py")))
     team()
     page = report()
     diff = words(page, "diff")
-    assert "8 files +18,002" in diff and "too large to show whole" in diff
+    assert "8 files changed during the run +18,002" in diff and "too large to show whole" in diff
     assert diff.index("LIMIT = 10") < diff.index("and 9,500 more characters") < diff.index("And 1,001 more lines")
     assert "big5.txt added, no room on this page +3,000" in diff
     assert page.count("<tr") == patches.MOST_LINES + 1  # and the finding's quote

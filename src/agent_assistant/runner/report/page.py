@@ -13,18 +13,19 @@ from markupsafe import Markup
 from agent_assistant.runner import summary
 from agent_assistant.runner.events import PASSES, TurnEnded, Undone
 from agent_assistant.runner.history import History, Point
+from agent_assistant.runner.protocols import TAKE_A_CHECK
 from agent_assistant.runner.report.patches import MOST_FILES, has_diff, patches
 from agent_assistant.runner.report.timeline import spans
 from agent_assistant.runner.text import CONTROLS, printable
 
 TEMPLATES = Path(__file__).with_name("templates")
-# Protocols name their own statuses. One that is not listed counts as open, so that no objection is hidden.
-SETTLED = ("closed", "overruled", "withdrawn", "defended")
+# A status that nothing here knows counts as open, so that no objection is hidden.
+SETTLED = {"closed", *summary.HEADINGS} - {*summary.STANDING}
 SEVERITIES = ("blocker", "major", "warning")
 TONES = {
     **dict.fromkeys((*PASSES, "closed", "withdrawn", "defended"), "good"),
     **dict.fromkeys(("blocker", "failed", "rejected", "rework", "no-go"), "bad"),
-    **dict.fromkeys(("note", "noted", "watch", "overruled", "accepted"), "plain"),
+    **dict.fromkeys(("note", "noted", "watch", "overruled", "replaced"), "plain"),
 }
 INLINE_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
@@ -44,6 +45,7 @@ def render(history: History) -> str:
         points=points,
         still_open=[point for point in points if _is_open(point)],
         patches=patches(history),
+        takes_a_check=history.started.protocol in TAKE_A_CHECK,
         has_diff=has_diff(history),
         most_files=MOST_FILES,
         spans=timeline,
@@ -52,7 +54,7 @@ def render(history: History) -> str:
 
 
 def _is_open(point: Point) -> bool:
-    return point.status not in (*SETTLED, "noted")
+    return point.status not in SETTLED
 
 
 def _urgency(point: Point) -> tuple[bool, bool, int]:
@@ -93,6 +95,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "tone": lambda word: TONES.get(word, "warn"),
+        "status": lambda status: (summary.HEADINGS.get(status) or status).lower(),
         "words": lambda name: re.sub("[-_]", " ", name).capitalize(),
         "number": "{:,}".format,
         "date": lambda time: f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC",
@@ -112,6 +115,6 @@ def _visible(value: object) -> object:
 
 def _duration(milliseconds: int) -> str:
     if milliseconds < 1000:
-        return f"{milliseconds} ms"
+        return f"{milliseconds or '<1'} ms"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes:,} min {seconds} s" if minutes else f"{milliseconds / 1000:.1f} s"

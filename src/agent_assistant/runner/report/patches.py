@@ -43,8 +43,7 @@ def patches(history: History) -> list[Patch]:
     stopped, findings = history.stopped, defaultdict(list)
     for point in history.points:
         findings[point.raised.file].append(point.id)
-    shown = (change.path for change in stopped.changes if change.path not in stopped.left_out)
-    texts = dict(zip(shown, _by_file(stopped.diff), strict=False))  # an unfinished run has changes but no diff
+    texts = {path: lines for path, lines in _by_file(stopped.diff).items() if path not in stopped.left_out}
     found = [
         Patch(change.path, change.status, findings[change.path], stopped.left_out.get(change.path))
         for change in stopped.changes or _changes_so_far(history)
@@ -67,14 +66,22 @@ def _changes_so_far(history: History) -> list[Change]:
     return [Change(path, "changed") for path in sorted(paths)]
 
 
-def _by_file(diff: str) -> Iterator[list[str]]:
+def _by_file(diff: str) -> dict[str, list[str]]:
     """Each file's hunks and changes of mode. A file that became a link has two parts under one header."""
     files: dict[str, list[str]] = {}
     for part in re.split(r"(?m)^diff --git ", diff)[1:]:
         head, mark, hunks = part.removesuffix("\n").partition("\n@@")
         header, *facts = head.split("\n")
-        files.setdefault(header, []).extend([*filter(MODE.match, facts), *(mark + hunks).split("\n")[1:]])
-    return iter(files.values())
+        files.setdefault(_path(header), []).extend([*filter(MODE.match, facts), *(mark + hunks).split("\n")[1:]])
+    return files
+
+
+def _path(header: str) -> str:
+    """From `a/PATH b/PATH`. Git quotes an unusual name as C does, and the log has `?` for a byte that is not UTF-8."""
+    name = header[len(header) // 2 + 1 :]
+    if name.startswith('"'):
+        name = name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
+    return name.removeprefix("b/").replace("\ufffd", "?")
 
 
 def _fill(patch: Patch, texts: list[str], room: int) -> None:
