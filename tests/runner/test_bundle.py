@@ -34,12 +34,12 @@ def names(result):
     return [file.path for file in result.files]
 
 
-@pytest.fixture(params=["in git", "outside git", "git is not installed"])
+@pytest.fixture(params=["in git", "outside git", "in another user's checkout"])
 def anywhere(request, monkeypatch):
     if request.param != "outside git":
         git("init")
-    if request.param == "git is not installed":
-        monkeypatch.setenv("PATH", "")
+    if request.param == "in another user's checkout":
+        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
 
 
 def test_the_prompt_comes_first_then_the_index_then_numbered_files():
@@ -106,8 +106,10 @@ def test_the_rules_above_a_project_count_where_git_cannot_be_asked(monkeypatch):
     git("init")
     write({".gitignore": "/app/b", "app/a": "", "app/b": ""})
     monkeypatch.chdir("app")
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     assert names(bundle(".")) == ["a"]
+    write({"../.gitignore": "*"})
+    assert names(bundle(".")) == ["a", "b"]
 
 
 def test_a_project_in_a_folder_that_a_dotfiles_repository_ignores_has_its_own_rules(monkeypatch):

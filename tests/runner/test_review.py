@@ -122,6 +122,12 @@ def test_line_ends_filters_and_submodules_make_no_false_changes_and_nothing_of_t
     assert not Path(".git/ran").exists()
 
 
+def test_committed_code_cannot_hide_among_the_runners_own_files(review):
+    git("switch", "-c", "feature")
+    commit({"lib/reports/runs/job.py": "x\n"})
+    assert list(review("--base", "main")["left_out"]) == ["lib/reports/runs/job.py"]
+
+
 def test_host_seats_hold_a_review(review, script):
     script.says(REVIEW=reviews(finding()), REBUTTAL=rules("closed"))
     result = as_host(script, "review")

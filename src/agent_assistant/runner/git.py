@@ -23,11 +23,12 @@ WINDOWS_CONFIG = "filemode = false\nsymlinks = false\nignorecase = true\n"
 # Bytes are kept as they are, and a repository cannot hide a file from the diff by calling it binary.
 ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
 CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/", ".DS_Store")
+WITHOUT_CACHES = tuple(f"--exclude={pattern}" for pattern in CACHES)
 
 
 def require_git() -> str:
     if not (program := find_program("git")):
-        raise UsageError("The runner takes its snapshots with git, which is not on PATH. Install git and try again.")
+        raise UsageError("Runs and bundles read the project with git, which is not on PATH. Install git and try again.")
     return program
 
 
@@ -58,7 +59,7 @@ def split(output: bytes) -> list[str]:
 
 class Git:
     def __init__(self, root: Path, scratch: Path, objects: Path, index: Path) -> None:
-        self.root, self.scratch, self.program = root, scratch, require_git()
+        self.root, self.scratch, self.program = root.resolve(), scratch, require_git()
         for name in ("refs", "info"):
             (scratch / name).mkdir()
         (scratch / "HEAD").write_text("ref: refs/heads/none\n")
@@ -73,27 +74,41 @@ class Git:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         self.prefix = ""  # from the top of the repository to the project
-        self.in_repository = self._join_repository()
+        self._exclude()
+        self.in_repository = False
+        if top := repository_top(self.root):
+            self._join_repository(top)
 
-    def _join_repository(self) -> bool:
-        """Take over the repository's objects and ignore rules, unless there is none or it ignores this folder."""
-        excludes = ["\n".join(CACHES).encode()]
-        question = "rev-parse --show-toplevel --git-path objects --git-path info/exclude --show-object-format"
-        found = (ask_repository(self.root, *question.split(), "--show-prefix") or "").split("\n")
-        joins = len(found) == 5 and not (found[4] and ask_repository(self.root, "check-ignore", "."))
-        if joins:
-            top, objects, exclude, hashing, self.prefix = found
-            self.env["GIT_WORK_TREE"] = top
+    def _join_repository(self, top: Path) -> None:
+        """Take over its ignore rules and objects. Of another user's checkout, only the .gitignore files are known."""
+        self.env["GIT_WORK_TREE"] = str(top)
+        self.prefix = "".join(f"{part}/" for part in self.root.relative_to(top).parts)
+        question = "rev-parse --git-path objects --git-path info/exclude --show-object-format"
+        if answer := ask_repository(self.root, *question.split()):
+            objects, exclude, hashing = answer.split("\n")
+            self.in_repository = True
             if hashing == "sha1":
                 self.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{(self.root / objects).as_posix()}"'
-            files = (ask_repository(self.root, "config", "--path", "core.excludesFile"), exclude)
-            excludes += [path.read_bytes() for name in files if name and (path := self.root / name).is_file()]
-        (self.scratch / "info/exclude").write_bytes(b"\n".join(excludes))
-        return joins
+            self._exclude(ask_repository(self.root, "config", "--path", "core.excludesFile"), exclude)
+        elif self.prefix and self._run("check-ignore", ".").stdout:  # so it is not this project's repository after all
+            self.env["GIT_WORK_TREE"], self.prefix = str(self.root), ""
+
+    def _exclude(self, *files: str | None) -> None:
+        rules = [path.read_bytes() for name in files if name and (path := self.root / name).is_file()]
+        (self.scratch / "info/exclude").write_bytes(b"\n".join(["\n".join(CACHES).encode(), *rules]))
+
+    def tracked_though_ignored(self) -> list[str]:
+        """No rule applies to a file that the repository tracks, but our own index has not heard of it."""
+        question = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *WITHOUT_CACHES)
+        listed = self.in_repository and ask_repository(self.root, *question)
+        return [path for path in (listed or "").split("\0") if (self.root / path).is_file()]
+
+    def _run(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> subprocess.CompletedProcess[bytes]:
+        env = self.env | {"GIT_INDEX_FILE": str(index)} if index else self.env
+        return subprocess.run([self.program, *args], cwd=self.root, env=env, input=stdin, capture_output=True)
 
     def __call__(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-        env = self.env | {"GIT_INDEX_FILE": str(index)} if index else self.env
-        done = subprocess.run([self.program, *args], cwd=self.root, env=env, input=stdin, capture_output=True)
+        done = self._run(*args, stdin=stdin, index=index)
         if done.returncode:
             raise Failure(
                 f"A snapshot of {self.root} failed: {done.stderr.decode(errors='replace').strip()}\n"

@@ -35,7 +35,8 @@ class Hearing:
     def reason(self) -> str:
         counts = Counter(point.status for point in self.points)
         tally = ", ".join(f"{number} {status}" for status, number in counts.items())
-        return f"{VERDICTS[self.outcome][1]} Critiques: {tally or 'none'}."
+        unapplied = " No patch has been applied: that is for you to agree to." if counts["patch"] else ""
+        return f"{VERDICTS[self.outcome][1]} Critiques: {tally or 'none'}.{unapplied}"
 
     def verdict(self, report: str) -> Verdict:
         details = {"summary": self.synthesis.summary, "recommendation": self.synthesis.recommendation, "report": report}

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from agent_assistant.errors import UsageError
 from agent_assistant.runner.events import Tree
-from agent_assistant.runner.git import CACHES, ask_repository, joined, repository_top, require_git, split
+from agent_assistant.runner.git import WITHOUT_CACHES, ask_repository, joined, repository_top, require_git, split
 from agent_assistant.runner.process import scratch_folder
 from agent_assistant.runner.snapshot import OWN_FILES
 
@@ -74,9 +74,8 @@ def pending(top: Path, commit: str, objects: Path | None = None) -> Pending:
         def git(*args: str, paths: list[str] | None = None) -> list[str]:
             return split(_git(top, *args, stdin=joined(paths or ()), env=env))
 
-        caches = [f"--exclude={pattern}" for pattern in CACHES]
-        listed = git("ls-files", "-z", "--modified") + git("ls-files", "-z", "--others", "--exclude-standard", *caches)
-        edited = [path for path in listed if not OWN_FILES.search(path)]
+        new = git("ls-files", "-z", "--others", "--exclude-standard", *WITHOUT_CACHES)
+        edited = [path for path in git("ls-files", "-z", "--modified") + new if not OWN_FILES.search(path)]
         attributes = git("check-attr", "-z", "--stdin", "filter", paths=edited)
         left_out = {path: "a repository of its own" for path in edited if path.endswith("/")} | {
             path: f"git stores it through the filter {name}"
@@ -88,7 +87,8 @@ def pending(top: Path, commit: str, objects: Path | None = None) -> Pending:
         tree = _line(top, "write-tree", "--missing-ok", env=env)
         # Counting the lines makes a partial clone fetch the old versions, which the runner's own git could not.
         counts = git("diff-tree", "-r", "-z", "--numstat", "--no-renames", commit, tree)
-        paths = (line.split("\t", 2)[2] for line in counts)
+        paths = [line.split("\t", 2)[2] for line in counts]
+        left_out |= {path: "among the runner's own files" for path in paths if OWN_FILES.search(path)}
         return Pending(tree, [path for path in paths if not OWN_FILES.search(path)], left_out)
 
 

@@ -47,9 +47,10 @@ def _line(history: History, event: Event) -> str:
         case Started() | Resumed():
             started, settings = history.started, history.settings
             seats = ", ".join(f"{role} {seat}" for role, seats in settings.seats.items() for seat in seats)
+            turns = f"{started.most_turns} turn{'s' * (started.most_turns > 1)}"
             return (
                 f"Run {started.run}: {seats}; {f'check `{settings.check}`' if settings.check else 'no check'}.\n"
-                f"At most {started.most_turns} turn{'s' * (started.most_turns > 1)}, and one retry of each reply that is invalid."
+                f"At most {turns}, and one retry of each reply that is invalid."
             )
         case TurnStarted():
             return f"Round {event.round}: the {event.speaker} ({event.seat}) is asked for a {event.expects}."

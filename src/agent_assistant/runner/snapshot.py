@@ -11,7 +11,7 @@ from tempfile import mkdtemp
 from typing import Literal
 
 from agent_assistant.runner.events import Change
-from agent_assistant.runner.git import CACHES, Git, ask_repository, joined, split
+from agent_assistant.runner.git import Git, joined, split
 from agent_assistant.runner.process import scratch_folder
 from agent_assistant.runner.store import RUNS, inside, make_runs_folder
 
@@ -58,11 +58,7 @@ class Snapshots:
         That stays out for the whole run. Otherwise an edit of .gitignore would make the user's ignored files look
         new, which would show them to the judges and have undo delete them.
         """
-        if self.git.in_repository:
-            caches = [f"--exclude={pattern}" for pattern in CACHES]
-            listed = ask_repository(self.root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *caches)
-            tracked = (path for path in (listed or "").split("\0") if not OWN_FILES.search(path))
-            self._update("--add", [path for path in tracked if (self.root / path).is_file()])
+        self._update("--add", [path for path in self.git.tracked_though_ignored() if not OWN_FILES.search(path)])
         tree = self.take()
         paths = sorted(split(self.git(*UNTRACKED, "--ignored", "--directory")))
         # A folder that is listed along with its files is not itself ignored: it only has nothing else in it yet.

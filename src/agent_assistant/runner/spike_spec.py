@@ -35,6 +35,7 @@ class Spike(Struct, frozen=True):
     text: str
     question: str
     criteria: str
+    time_box: str  # as written
     seconds: float
 
 
@@ -50,10 +51,11 @@ def _load(file: Path, name: str) -> Spike:
     parts = _parts(text)
     if missing := [label for label in LABELS if not parts.get(label)]:
         raise UsageError(f"{file} states no {' and no '.join(missing)}. Use headings, or lines like these:\n{EXAMPLE}")
-    boxes = {_seconds(file, lines.partition("\n")[0]) for lines in parts["time box"]}
+    written = [lines.partition("\n")[0] for lines in parts["time box"]]
+    boxes = {_seconds(file, box) for box in written}
     if len(boxes) > 1:
         raise UsageError(f"{file} states {len(boxes)} different time boxes. Give each spike a file of its own.")
-    return Spike(name, text, "\n".join(parts["question"]), "\n".join(parts["pass criteria"]), boxes.pop())
+    return Spike(name, text, "\n".join(parts["question"]), "\n".join(parts["pass criteria"]), written[0], boxes.pop())
 
 
 def _parts(text: str) -> dict[str, list[str]]:

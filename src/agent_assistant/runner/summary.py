@@ -94,7 +94,8 @@ def _waiting(history: History) -> Iterator[str]:
 def _closing(history: History) -> Iterator[str]:
     stopped, check = history.stopped, history.check
     yield f"Outcome: {stopped.outcome}" + (" (undone since)" if history.last(Undone) else "")
-    yield from filter(None, (stopped.reason, stopped.stamp, outline(stopped.details)))
+    details = {name.replace("_", " ").capitalize(): detail for name, detail in stopped.details.items()}
+    yield from filter(None, (stopped.reason, stopped.stamp, outline(details)))
     yield ""
     if history.points:
         yield from _findings(history.points, with_remedies=stopped.final)

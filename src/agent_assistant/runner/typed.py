@@ -4,6 +4,7 @@ from pathlib import Path
 
 from agent_assistant.errors import UsageError
 from agent_assistant.runner.secrets import holds_private_key, is_secret
+from agent_assistant.runner.text import printable
 
 LIMIT = 100_000  # bytes
 
@@ -12,7 +13,7 @@ def read_typed(file: Path, what: str) -> str:
     try:
         if file.stat().st_size > LIMIT:
             raise UsageError(f"{file} is over the limit of {LIMIT:,} bytes for a {what}. Shorten it.")
-        text = file.read_text(encoding="utf-8-sig").strip()
+        text = file.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise UsageError(f"Cannot read the {what} {file}: {error.strerror}. Check its path.") from error
     except UnicodeDecodeError as error:
@@ -21,7 +22,7 @@ def read_typed(file: Path, what: str) -> str:
         raise UsageError(f"{file} is not UTF-8 text. Save the {what} as UTF-8.")
     if is_secret(file.name) or is_secret(file.resolve().name) or holds_private_key(text.encode()):
         raise UsageError(f"{file} may hold secrets, so no seat is shown it. Write the {what} in another file.")
-    if not text:
+    if not (text := printable(text).strip()):
         raise UsageError(f"{file} is empty. Write the {what} in it.")
     return text
 

@@ -30,12 +30,12 @@ def command(base: str | None, reviewer: tuple[str, ...], defender: str | None, c
     top = repository_of(Path.cwd().resolve())
     commit = starting_point(top, base)
     work = pending(top, commit)
-    subject = f"since the merge base with {base} ({commit[:9]})" if base else "and not committed"
+    since = f"the merge base with {base} ({commit[:9]})" if base else "the last commit"
     if not work.paths:
         advice = "Check out the branch to review." if base else "To review a branch, pass --base main."
         unread = f"\nThese cannot be read:\n{outline(work.left_out)}" if work.left_out else ""
-        raise UsageError(printable(f"There is nothing to review: no file is changed {subject}. {advice}{unread}"))
-    title = f"{count(len(work.paths), 'file')} changed {subject}"
+        raise UsageError(printable(f"There is nothing to review: no file has changed since {since}. {advice}{unread}"))
+    title = f"{count(len(work.paths), 'file')} changed since {since}"
     click.echo(f"Reviewing {title}.", err=True)
     common.start(
         "review",

@@ -50,7 +50,8 @@ def play(run: Run) -> Verdict:
         survivors = ledger.having("upheld", *CONCESSIONS.values())
         if survivors or look() == work:  # a pass holds only for the diff that was seen
             outcome = "failed" if survivors else "passed"
-            return run.conclude(Verdict(outcome, _reason(survivors), diff=diff, left_out=work.left_out))
+            reason = _reason(survivors) + ("" if diff.shown else " The reviewers saw only the changed files' names.")
+            return run.conclude(Verdict(outcome, reason, diff=diff, left_out=work.left_out))
 
 
 def _reviews(run: Run, options: Options, diff: Diff, left_out: dict[str, str]) -> list[Turn[Review]]:

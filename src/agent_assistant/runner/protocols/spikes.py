@@ -11,7 +11,7 @@ from agent_assistant.runner.replies import SpikeReport
 from agent_assistant.runner.roles import instruct
 from agent_assistant.runner.spike_spec import Spike
 from agent_assistant.runner.store import inside
-from agent_assistant.runner.text import clock, fenced, inline, some
+from agent_assistant.runner.text import fenced, inline, some
 from agent_assistant.runner.turn import Turn
 
 EXPERIMENT = (
@@ -47,8 +47,7 @@ def play(run: Run) -> Verdict:
 
 
 def _turn(run: Run, options: Options, spike: Spike, folder: Path) -> Turn[SpikeReport]:
-    box = f"{spike.seconds:g} seconds"
-    material = {"The spec": spike.text, "The time box": box, "The project, to read": str(run.root)}
+    material = {"The spec": spike.text, "The project, to read": str(run.root)}
     material["Commands that the user allows"] = "\n".join(run.settings.allowed)
     return Turn(
         "executor",
@@ -59,14 +58,14 @@ def _turn(run: Run, options: Options, spike: Spike, folder: Path) -> Turn[SpikeR
         name=f"spike {spike.name}",
         folder=folder,
         time_box=spike.seconds,
-        overdue=SpikeReport("FAIL", f"It ran out of time, and was stopped at its time box of {box}.", []),
+        overdue=SpikeReport("FAIL", f"It ran out of time, and was stopped at its time box ({spike.time_box}).", []),
         objection=lambda reply: "a PASS needs evidence" if reply.result == "PASS" and not reply.evidence else None,
     )
 
 
 def _prepare(spike: Spike, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    sections = {"Question": spike.question, "Pass criteria": spike.criteria, "Time box": clock(spike.seconds * 1000)}
+    sections = {"Question": spike.question, "Pass criteria": spike.criteria, "Time box": spike.time_box}
     _write(folder / "plan.md", f"# Plan: {spike.name}", *(f"## {name}\n\n{text}" for name, text in sections.items()))
     _write(folder / "log.md", f"# Log: {spike.name}")
 
