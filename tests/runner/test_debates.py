@@ -1,6 +1,7 @@
 """`run battle-test` and `run debate`. The OpenSpec CLI is not on these tests' PATH."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -110,6 +111,13 @@ def test_a_change_that_is_not_ready_is_refused(run, files, args, message):
     write(files, CHANGE)
     assert re.search(message, run("run", "battle-test", *args, "--seat", "claude", exit=2).stderr)
     assert not Path("reports").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_a_design_that_is_a_link_to_a_secret_is_refused(run):
+    write({".env": "HIDDEN", CHANGE / "design.md": None})
+    (CHANGE / "design.md").symlink_to(Path(".env").resolve())
+    assert "may hold secrets" in run("run", "battle-test", "add-login", "--seat", "claude", exit=2).stderr
 
 
 def test_a_project_without_openspec_is_refused(run):

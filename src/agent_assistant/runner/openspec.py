@@ -27,9 +27,9 @@ def targets(root: Path, change: Path) -> Manifest:
     files = [*required, *(file.resolve() for file in context if _is_file_in(root, file))]
     manifest = manifest_of(dict.fromkeys(file.relative_to(root) for file in files), change.name)
     left_out = make_bundle(root, manifest).left_out
-    for entry in manifest.files[: len(REQUIRED)]:
-        if reason := left_out.get(entry.path):
-            raise UsageError(f"{entry.path} cannot be shown to a seat ({reason}). Mend that, and try again.")
+    for file in required:
+        if reason := left_out.get(file.resolve().relative_to(root).as_posix()):  # a bundle goes by where links lead
+            raise UsageError(f"{file} cannot be shown to a seat ({reason}). Mend that, and try again.")
     return manifest
 
 
