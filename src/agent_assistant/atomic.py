@@ -24,7 +24,7 @@ def write(path: str, data: bytes, *, like: os.stat_result | None, executable: bo
         if like:
             os.chmod(temporary, mode)  # the umask narrowed it
             if sys.platform != "win32":
-                with suppress(PermissionError):
+                with suppress(OSError):  # not ours to give, or an owner that this container cannot name
                     os.chown(temporary, like.st_uid, like.st_gid)
         os.replace(temporary, path)
     except BaseException:

@@ -79,6 +79,31 @@ def test_status_and_diff_show_the_plan(run, home, pack):
     assert "update ~/.claude/rules/style.md" in run("install", "claude", "--dry-run").stdout
 
 
+def test_what_was_kept_out_is_not_counted_as_installed(run, home, pack):
+    write(home, {".codex/AGENTS.md": "mine".encode("utf-16"), ".codex/agents/reviewer.toml": "mine"})
+    assert "installed 1 command, 1 skill in" in run("install", "codex").stdout
+    assert "Codex: 1 command, 1 skill\n" in run("status").stdout
+
+
+def test_nothing_is_installed_says_whom_it_means(run, pack):
+    run("install", "claude")
+    assert run("uninstall", "codex").stdout == "Nothing is installed for codex.\n"
+    assert "for codex. Run `agent-assistant install codex`" in run("status", "codex").stdout
+
+
+def test_an_edit_that_uninstall_kept_can_still_be_found_and_removed(run, home, pack):
+    run("install", "claude")
+    write(home, {".claude/agents/reviewer.md": "mine"})
+    assert "--force" in run("uninstall", "claude").stdout
+    assert "`agent-assistant uninstall claude --force`" in run("status").stdout
+    assert "(claude)" in run("uninstall", "--force", exit=2).stderr
+
+
+def test_diff_shows_the_characters_that_would_hide_text(run, use_pack):
+    use_pack({"skills/s/SKILL.md": "Text", "skills/s/run.sh": "\techo \x1b[8mhidden\n"})
+    assert "+\techo \\x1b[8mhidden\n" in run("diff", "claude").stdout
+
+
 @pytest.mark.parametrize(
     "words", ["install codex", "uninstall --all", "status", "diff", "doctor", "list", "show notes"]
 )

@@ -31,6 +31,9 @@ UPGRADE = {
     ".mcp.json": None,
     "commands/a/b.md": "B",
 }
+SHAPES = {"skills/s/SKILL.md": "Text", "skills/s/one": "A file.", "skills/s/two/a": "In a folder."}
+RESHAPED = {"skills/s/SKILL.md": "Text", "skills/s/one/a": "In a folder.", "skills/s/two": "A file."}
+PACKS = {"upgrade": (PACK, PACK | UPGRADE), "files and folders change places": (SHAPES, RESHAPED)}
 INSTALL, UNINSTALL = ["install", "codex", "--allow-programs"], ["uninstall", "--all"]
 FORCE = [*INSTALL, "--force"]
 
@@ -39,6 +42,7 @@ SCENARIOS = {
     "install beside the user's files": (OWN, None, INSTALL),
     "install by force": (OWN | RIVAL, None, FORCE),
     "upgrade": (OWN, INSTALL, INSTALL),
+    "files and folders change places": ({}, INSTALL, INSTALL),
     "uninstall to an empty home": ({}, INSTALL, UNINSTALL),
     "uninstall after force": (OWN | RIVAL, FORCE, UNINSTALL),
 }
@@ -77,12 +81,13 @@ def reset(home, source):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack, tmp_path, scenario, how):
     own, first, command = SCENARIOS[scenario]
-    use_pack(PACK)
+    old, new = PACKS.get(scenario, (PACK, PACK))
+    pack = use_pack(old)
     pristine = snapshot(write(home, own))
     if first:
         run(*first)
-    if scenario == "upgrade":
-        use_pack(UPGRADE)
+    shutil.rmtree(pack)
+    use_pack(new)
     start = shutil.copytree(home, tmp_path / "start")
     run(*command)
     finished = snapshot(home)
@@ -99,3 +104,12 @@ def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack,
             run(*UNINSTALL)
             assert snapshot(home) == pristine, f"write {number}, then uninstall"
     assert number > 10
+
+
+def test_a_run_that_is_stopped_at_its_last_write_is_not_up_to_date(run, home, use_pack):
+    use_pack(PACK)
+    run(*INSTALL)
+    write(home, {".codex/.agent-assistant.json.agent-assistant-tmp": "{"})
+    output = run("status", "--check", exit=1).stdout
+    assert "interrupted" in output
+    assert "up to date" not in output

@@ -119,3 +119,90 @@ def test_a_pack_outside_the_project_and_the_home_as_a_project_are_refused(run, h
     assert "outside the project" in run("install", "claude", "--project", exit=1).stderr
     monkeypatch.chdir(home)
     assert "is not a project" in run("install", "claude", "--project", exit=2).stderr
+
+
+def test_an_assistants_root_is_not_a_project_even_as_a_repository(run, home, pack, monkeypatch):
+    run("install", "claude")
+    commit(home / ".claude", {})
+    monkeypatch.chdir(home / ".claude/agents")
+    assert "is not a project" in run("uninstall", "--all", "--project", exit=2).stderr
+
+
+def test_the_gate_fails_if_the_record_was_not_committed(run, project, team):
+    assert ".agent-assistant.json together with" in run("install", "claude", "--project").stdout
+    write(project, {".agent-assistant.json": None, "team/rules/style.md": "Newer."})
+    assert ".agent-assistant.json is missing" in run("status", "--check", "--project", exit=1).stdout
+
+
+def test_the_gate_fails_if_a_git_pack_is_not_pinned(run, project, tmp_path):
+    commit(tmp_path / "origin", SMALL_PACK)
+    write(project, {"agent-assistant.toml": f"[packs.team]\ngit = '{(tmp_path / 'origin').as_uri()}'\n"})
+    run("install", "claude", "--project")
+    run("status", "--check", "--project")
+    write(project, {"agent-assistant.lock": None})
+    assert "does not pin" in run("status", "--check", "--project", exit=1).stdout
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_force_reaches_only_the_assistants_named(run, project, team, command):
+    run("install", "claude", "codex", "--project")
+    write(project, {".claude/agents/reviewer.md": "edited"})
+    run(command, "codex", "--project", "--force")
+    assert (project / ".claude/agents/reviewer.md").read_text() == "edited"
+
+
+def test_uninstall_reports_all_that_it_does(run, project, team):
+    run("install", "claude", "codex", "gemini", "--project")
+    write(project, {"agent-assistant.toml": "assistants = ['claude', 'codex']\n[packs.team]\npath = 'team'\n"})
+    assert "Run `agent-assistant uninstall gemini --project`" in run("status", "--project").stdout
+    output = run("uninstall", "codex", "--project").stdout
+    assert "Gemini CLI: removed" in output
+    assert "Claude Code: 1 file added" in output
+
+
+def test_a_bare_uninstall_removes_nothing_unasked_when_the_settings_are_gone(run, project, team):
+    run("install", "claude", "--project")
+    write(project, {"agent-assistant.toml": None})
+    assert "(claude)" in run("uninstall", "--project", exit=2).stderr
+
+
+def test_a_refused_install_leaves_no_settings_behind(run, project):
+    write(project, {".claude": "a file"})
+    before = files(project)
+    run("install", "claude", "--project", exit=1)
+    assert files(project) == before
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "# Ours.\n",
+        "\ufeff# Ours.\r\n[packs.team] # local\r\npath = 'team'\r\n",
+        "packs.team.path = 'team'\n",
+        'assistants = ["codex"] # the platform team\n\n[packs.team]\npath = "team"',
+    ],
+)
+def test_hand_written_settings_come_back_as_they_were(run, project, team, settings):
+    file = write(project, {"agent-assistant.toml": settings}) / "agent-assistant.toml"
+    run("install", "claude", "--project")
+    assert file.read_bytes().count(b"\r") in (0, file.read_bytes().count(b"\n"))
+    run("status", "--check", "--project")
+    run("uninstall", "claude", "--project")
+    assert file.read_bytes().decode() == settings
+
+
+def test_a_typo_in_the_settings_names_the_file(run, project):
+    write(project, {"agent-assistant.toml": "assistants = ['codx']\n"})
+    assert "agent-assistant.toml: There is no assistant" in run("status", "--project", exit=1).stderr
+
+
+def test_a_clone_with_autocrlf_passes_the_gate_and_uninstalls_cleanly(run, project, tmp_path, monkeypatch):
+    run("install", "codex", "--project")
+    run("install", "claude", "--project", "--with", "hooks")
+    commit(project, {})
+    git(tmp_path, "clone", "--config", "core.autocrlf=true", project, "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    run("status", "--check", "--project")
+    run("uninstall", "--all", "--project")
+    assert sorted(files(tmp_path / "clone")) == ["AGENTS.md", "src", "src/main.py"]
+    assert (tmp_path / "clone/AGENTS.md").read_bytes() == b"Ours.\r\n"

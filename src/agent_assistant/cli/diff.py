@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from agent_assistant.cli import plans, scope
-from agent_assistant.cli.output import echo_json, json_option
+from agent_assistant.cli.output import echo_json, json_option, printable
 from agent_assistant.install.job import Job
 from agent_assistant.install.plan import Change
 
@@ -26,7 +26,10 @@ def command(names: list[str], force: bool, project: Path | None, as_json: bool) 
     """
     job = Job(project, force=force, approve=lambda item, runs: True)
     with scope.fetched(job):
-        outcomes = list(job.outcomes(names or job.installed(), []))
+        names = names or job.installed()
+        outcomes = list(job.outcomes(names, []))
+    if not names:
+        click.echo("Nothing is installed. Name an assistant to see what it would get.", err=True)
     diffs: dict[str, str] = {}
     for outcome in outcomes:
         if outcome.error or not (plan := outcome.plan):
@@ -37,8 +40,13 @@ def command(names: list[str], force: bool, project: Path | None, as_json: bool) 
         echo_json([{"path": path, "diff": text} for path, text in diffs.items()])
     else:
         lines = (line for text in diffs.values() for line in text.split("\n")[:-1])
-        click.echo("".join(f"{click.style(line, fg=COLOURS.get(line[:1]))}\n" for line in lines), nl=False)
+        click.echo("".join(f"{click.style(_visible(line), fg=COLOURS.get(line[:1]))}\n" for line in lines), nl=False)
     raise SystemExit(int(any(outcome.error for outcome in outcomes)))
+
+
+def _visible(line: str) -> str:
+    """This is where a pack's update is reviewed, so no character may hide a part of it."""
+    return "\t".join(map(printable, line.removesuffix("\r").split("\t")))
 
 
 def _unified(path: str, change: Change) -> str:

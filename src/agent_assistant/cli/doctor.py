@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agent_assistant.assistants.facts import NAMES, facts_of
-from agent_assistant.cli import scope
+from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import echo_json, echo_table, json_option, printable
 from agent_assistant.install import doctor
 from agent_assistant.install.job import Job, Outcome
@@ -34,7 +34,7 @@ def command(names: list[str], project: Path | None, as_json: bool) -> None:
         echo_json({"assistants": reports, "seats": usable})
     else:
         for report in reports:
-            _echo(report)
+            _echo(report, project)
         click.secho("\nSeats for debates", bold=True)
         echo_table((f"  {seat}", problem or "usable") for seat, problem in problems.items())
         if not shutil.which(APP):
@@ -44,19 +44,17 @@ def command(names: list[str], project: Path | None, as_json: bool) -> None:
 
 def _examine(outcome: Outcome, name: str) -> dict[str, Any]:
     goal, plan = outcome.goals.get(name), outcome.plan
-    kept_out = {step.item for step in plan.steps if step.state == "theirs" and name in step.owners} if plan else ()
-    loaded = [one for one in goal.wanted if one.label not in kept_out] if goal else []
     return {
         "assistant": name,
         "found": facts_of(name).is_on_machine(),
         "installed": bool(goal),
-        "context_bytes": doctor.context_bytes(goal.target, loaded) if goal else None,
+        "context_bytes": doctor.context_bytes(goal.target, outcome.items(name)) if goal else None,
         "error": outcome.error or None,
         "warnings": list(doctor.warnings(plan, name, goal)) if plan else [],
     }
 
 
-def _echo(report: dict[str, Any]) -> None:
+def _echo(report: dict[str, Any], project: Path | None) -> None:
     name, size = report["assistant"], report["context_bytes"]
     if report["error"]:
         state = report["error"]
@@ -64,7 +62,8 @@ def _echo(report: dict[str, Any]) -> None:
         cost = "its cost in context is not known" if size is None else f"adds about {size:,} bytes to every request"
         state = f"installed; {cost}"
     else:
-        state = f"not installed; run `{APP} install {name}`" if report["found"] else "not found on this machine"
-    click.echo(f"{click.style(facts_of(name).title, bold=True)}: {state}")
+        install = f"{APP} install {name}{' --project' if project else ''}"
+        state = f"not installed; run `{install}`" if report["found"] else "not found on this machine"
+    plans.echo_heading(name, state)
     for warning in report["warnings"]:
         click.echo(f"  {click.style('warning', fg='yellow')}: {printable(warning)}")

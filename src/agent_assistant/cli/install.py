@@ -7,16 +7,16 @@ import msgspec
 
 from agent_assistant.assistants.facts import NAMES, facts_of, parse_names
 from agent_assistant.cli import plans, scope
-from agent_assistant.cli.output import count, echo_json, json_option, printable
+from agent_assistant.cli.output import echo_json, json_option, printable
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.errors import UsageError
 from agent_assistant.install import npm_package
 from agent_assistant.install.job import EXTRAS, Job, Outcome
 from agent_assistant.install.lock import taking_turns
+from agent_assistant.install.root import RECORD
 from agent_assistant.packs import checkouts, registry_file
 
 EXTRA = click.Choice(EXTRAS, case_sensitive=False)
-PAST = {"create": "added", "update": "updated", "remove": "removed", "replace": "replaced"}
 
 
 @click.command("install")
@@ -54,9 +54,13 @@ def command(
     with taking_turns(project or Path.home()), scope.fetched(job):
         names = names or _offer(job)
         if not dry_run:
-            _remember(job, names)
+            checkouts.keep(job.registry)
+        unsaved = True
         for outcome in job.outcomes(names, []):
-            if not dry_run:
+            if not dry_run and not outcome.error:
+                if unsaved:  # only now, so that a refusal leaves nothing behind
+                    _remember(job, names)
+                    unsaved = False
                 plans.carry_out(outcome)
             if as_json:
                 entries += plans.as_data(outcome)
@@ -83,8 +87,6 @@ def _offer(job: Job) -> list[str]:
 
 
 def _remember(job: Job, names: list[str]) -> None:
-    checkouts.keep(job.registry)
-    job.library.installable()  # nothing is saved if a pack is faulty
     if job.project:
         settings = job.registry.settings
         settings.assistants += [name for name in names if name not in job.installed()]
@@ -96,22 +98,23 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
     if outcome.error or not (plan := outcome.plan):
         plans.echo_error(outcome)
         return
-    for name in plans.concerned(outcome):
-        facts, goal, steps = facts_of(name), outcome.goals[name], plans.steps_of(outcome, name)
-        done, is_new = plans.tally(steps), name not in plan.before.assistants
-        changes = ", ".join(f"{count(n, 'file')} {'to ' + verb if dry_run else PAST[verb]}" for verb, n in done.items())
+    for name in outcome.concerned():
+        goal, steps = outcome.goals[name], outcome.steps(name)
+        changes, is_new = plans.changes(steps, dry_run=dry_run), name not in plan.before.assistants
         if goal and is_new and not dry_run:
-            skipped = {step.item for step in steps if step.is_kept}
-            changes = "installed " + plans.holdings(one.kind for one in goal.wanted if one.label not in skipped)
-        where = "this project" if job.project else plan.root.show()
-        click.echo(f"{click.style(facts.title, bold=True)}: {changes or 'nothing to change'} in {where}")
+            changes = "installed " + plans.holdings(one.kind for one in outcome.items(name))
+        plans.echo_heading(name, f"{changes or 'nothing to change'} in {plans.place(plan)}")
         plans.echo_steps(plan, steps, dry_run=dry_run)
         if not job.force and npm_package.traces(plan, name):
             click.echo("  note: the npm package of the same name is here too; --force takes over, with backups")
-        if goal and (done or is_new):
+        if goal and (changes or is_new):
             plans.echo_notes(goal.target.notes)
         if goal and is_new and not dry_run:
             _say_what_next(job, name, goal.target.places.advice)
+    plans.echo_put_back(plan, dry_run=dry_run)
+    if job.project and not plan.before.assistants and not dry_run:
+        settings = " and ".join(file.name for file in (job.registry.file, job.registry.lock_file) if file.exists())
+        click.echo(f"Commit {settings}. Commit {RECORD} together with the installed files, or ignore both.")
 
 
 def _say_what_next(job: Job, name: str, advice: str) -> None:

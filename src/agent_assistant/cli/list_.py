@@ -34,8 +34,14 @@ def command(kind: str, project: Path | None, as_json: bool) -> None:
     rows = _assistants(job) if plural == "assistants" else _items(job, plural)
     if as_json:
         echo_json(rows)
+    elif rows:
+        echo_table([printable(_short(cell)) for cell in row.values()] for row in rows)
     else:
-        echo_table([printable(cell[:100]) for cell in row.values()] for row in rows)
+        click.echo(f"Your packs hold no {plural}.", err=True)
+
+
+def _short(cell: str) -> str:
+    return cell if len(cell) <= 100 else f"{cell[:97]}..."
 
 
 def _assistants(job: Job) -> list[dict[str, str]]:

@@ -14,15 +14,11 @@ from agent_assistant.content.items import Note
 from agent_assistant.errors import Failure
 from agent_assistant.install.job import Outcome
 from agent_assistant.install.plan import Plan, Step
+from agent_assistant.install.root import explain
 
 SLOW_CHANGES = 500  # fewer are over before a bar could be read
 ACTIONS = {"missing": "create", "outdated": "update", "unwanted": "remove"}
-REASONS = {
-    "edited": "you edited it",
-    "theirs": "it is yours, so our {item} is not installed",
-    "blocked": "{detail}",
-    "unapproved": "{item} runs a program, and needs a yes on a terminal or --allow-programs",
-}
+PAST = {"create": "added", "update": "updated", "remove": "removed", "replace": "replaced"}
 
 
 def carry_out(outcome: Outcome) -> None:
@@ -40,28 +36,30 @@ def carry_out(outcome: Outcome) -> None:
     except Failure as error:
         outcome.error = str(error)
     except OSError as error:
-        where = error.filename or plan.root.show()
-        outcome.error = f"Could not write {where}: {error.strerror}. Mend that and run the command again to finish."
-
-
-def steps_of(outcome: Outcome, name: str) -> list[Step]:
-    return [step for step in outcome.plan.steps if name in step.owners] if outcome.plan else []
-
-
-def concerned(outcome: Outcome) -> list[str]:
-    """The assistants that there is something to say about."""
-    had = outcome.plan.before.owners if outcome.plan else ()
-    return [name for name in outcome.names if outcome.goals.get(name) or name in had]
+        outcome.error = explain(error, "write", plan.root)
 
 
 def tally(steps: Iterable[Step]) -> Counter[str]:
     return Counter(ACTIONS.get(step.state, "replace") for step in steps if step.state in ACTIONS or step.backup)
 
 
+def changes(steps: Iterable[Step], *, dry_run: bool) -> str:
+    done = tally(steps).items()
+    return ", ".join(f"{count(number, 'file')} {f'to {verb}' if dry_run else PAST[verb]}" for verb, number in done)
+
+
 def holdings(kinds: Iterable[str]) -> str:
     counted = Counter(kinds)
     order = ("agent", "command", "rule", "skill", "team", "workflow", "server", "hook")
     return ", ".join(count(counted[kind], kind) for kind in order if counted[kind]) or "nothing"
+
+
+def place(plan: Plan) -> str:
+    return "this project" if plan.root.is_project else plan.root.show()
+
+
+def echo_heading(name: str, text: str) -> None:
+    click.echo(f"{click.style(facts_of(name).title, bold=True)}: {text}")
 
 
 def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
@@ -71,12 +69,19 @@ def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
         path = plan.root.show(step.path)
         if step.backup:
             line = f"{'would back up' if dry_run else 'backed up'} {path} to {plan.root.show(step.backup)}"
+        elif step.state == "unapproved":
+            line = f"skipped {path}: {step.item} runs a program, and needs a yes on a terminal or --allow-programs"
         elif step.is_kept:
-            verb = "skipped" if step.state == "unapproved" else "kept"
-            line = f"{verb} {path}: {REASONS[step.state].format(item=step.item, detail=step.detail)}"
+            reason = "you edited it" if step.state == "edited" else f"it is yours, so our {step.item} is not installed"
+            line = f"kept {path}: {step.detail or reason}"
         else:
             line = f"{ACTIONS[step.state]} {path}"
         click.echo(f"  {printable(line)}")
+
+
+def echo_put_back(plan: Plan, *, dry_run: bool) -> None:
+    for path in plan.put_back:
+        click.echo(printable(f"  {'would put' if dry_run else 'put'} back your {plan.root.show(path)}"))
 
 
 def echo_notes(notes: Iterable[Note], indent: str = "  ", most: int | None = 3) -> None:
@@ -95,7 +100,7 @@ def echo_error(outcome: Outcome) -> None:
 
 
 def as_data(outcome: Outcome) -> list[dict[str, Any]]:
-    return [_entry(outcome, name) for name in (concerned(outcome) if outcome.plan else outcome.names)]
+    return [_entry(outcome, name) for name in (outcome.concerned() if outcome.plan else outcome.names)]
 
 
 def _entry(outcome: Outcome, name: str) -> dict[str, Any]:
@@ -107,7 +112,7 @@ def _entry(outcome: Outcome, name: str) -> dict[str, Any]:
         "with": goal.extras if goal else [],
         "files": [
             {"path": step.path, "state": step.state, "item": step.item, "detail": step.detail, "backup": step.backup}
-            for step in steps_of(outcome, name)
+            for step in outcome.steps(name)
         ],
         "notes": msgspec.to_builtins(goal.target.notes if goal else []),
     }

@@ -1,5 +1,6 @@
 """The options that say which assistants, and whether in the home or in a project."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from agent_assistant.assistants.facts import NAMES, parse_names
+from agent_assistant.assistants.facts import NAMES, facts_of, parse_names
 from agent_assistant.content.registry import find_project
 from agent_assistant.errors import UsageError
 from agent_assistant.install.job import Job, Outcome
@@ -20,9 +21,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _project(ctx: click.Context, param: click.Parameter, asked: bool) -> Path | None:
     project = find_project() if asked else None
-    if project and Path.home().resolve().is_relative_to(project):
+    if project and _is_the_users_own(project.resolve()):
         raise UsageError(f"{project} is not a project. Change to a repository, or leave out --project.")
     return project
+
+
+def _is_the_users_own(folder: Path) -> bool:
+    """An assistant's root is often a git repository, but the record in it is the home's."""
+    roots = [os.path.realpath(facts_of(name).user_root()) for name in NAMES]
+    return Path.home().resolve().is_relative_to(folder) or str(folder) in roots
 
 
 project_option = click.option(
@@ -44,7 +51,12 @@ def assistants_argument(function: Function) -> Function:
 
 
 def can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))  # a closed one is None
+
+
+def for_names(names: list[str]) -> str:
+    """What narrows "Nothing is installed" to the assistants that were asked about."""
+    return f" for {' or '.join(names)}" if 0 < len(names) < len(NAMES) else ""
 
 
 @contextmanager

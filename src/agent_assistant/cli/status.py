@@ -3,12 +3,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from agent_assistant.assistants.facts import facts_of
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import echo_json, json_option, printable
+from agent_assistant.content.registry import Registry
 from agent_assistant.install.job import Job, Outcome
+from agent_assistant.install.plan import Plan
+from agent_assistant.install.root import RECORD
 
-FAILS_CHECK = ("edited", "outdated", "unwanted", "missing", "blocked", "unapproved")
+PASSES_CHECK = ("current", "theirs")
 WORDS = {"unwanted": "obsolete", "theirs": "yours", "unapproved": "not agreed to"}
 
 
@@ -27,31 +29,52 @@ def command(names: list[str], check: bool, project: Path | None, as_json: bool) 
     """
     job = Job(project)
     outcomes = scope.survey(job, names)
+    problems = [problem for outcome in outcomes if outcome.plan and (problem := _problem(job, outcome.plan))]
     if as_json:
         assistants = [entry for outcome in outcomes for entry in plans.as_data(outcome)]
-        echo_json({"assistants": assistants, "notes": msgspec.to_builtins(job.library_notes)})
-    elif not sum(map(_report, outcomes)):
-        click.echo(f"Nothing is installed. Run `agent-assistant install{' --project' if project else ''}`.")
-    is_off = any(map(_is_off, outcomes)) or bool(project and not job.installed())
-    raise SystemExit(int(any(outcome.error for outcome in outcomes) or (check and is_off)))
+        echo_json({"assistants": assistants, "problems": problems, "notes": msgspec.to_builtins(job.library_notes)})
+    else:
+        if not sum(map(_report, outcomes)):
+            install = " ".join(["agent-assistant install", *names, *["--project"] * bool(project)])
+            click.echo(f"Nothing is installed{scope.for_names(names)}. Run `{install}`.")
+        for problem in dict.fromkeys(problems):
+            click.echo(problem)
+    is_off = problems or any(map(_is_off, outcomes)) or (project and not job.installed())
+    raise SystemExit(int(any(outcome.error for outcome in outcomes) or bool(check and is_off)))
 
 
 def _is_off(outcome: Outcome) -> bool:
-    return not outcome.plan or any(step.state in FAILS_CHECK for step in outcome.plan.steps)
+    return not outcome.plan or any(step.state not in PASSES_CHECK for step in outcome.plan.steps)
+
+
+def _problem(job: Job, plan: Plan) -> str:
+    """What is off although every file may look right."""
+    if plan.interrupted:
+        return f"A run was interrupted in {plans.place(plan)}. Run that install or uninstall again to finish it."
+    if not job.project:
+        return ""
+    if plan.after.assistants and not plan.root.has(RECORD):
+        return f"{RECORD} is missing, so no file counts as ours. Commit it, or run `agent-assistant install --project`."
+    if job.registry.lock != Registry(job.project).lock:
+        return f"{job.registry.lock_file.name} does not pin every git pack. Run `agent-assistant install --project`."
+    return ""
 
 
 def _report(outcome: Outcome) -> bool:
     if outcome.error or not (plan := outcome.plan):
         plans.echo_error(outcome)
         return True
-    for name in plans.concerned(outcome):
-        goal, steps = outcome.goals[name], plans.steps_of(outcome, name)
-        off = [step for step in steps if step.state != "current"]
-        holds = plans.holdings(one.kind for one in goal.wanted) if goal else "uninstalled, but for what you edited"
-        click.echo(f"{click.style(facts_of(name).title, bold=True)}: {holds}{'' if off else '; up to date'}")
+    for name in outcome.concerned():
+        goal, off = outcome.goals[name], [step for step in outcome.steps(name) if step.state != "current"]
+        holds = plans.holdings(one.kind for one in outcome.items(name)) if goal else "not installed, but some is left"
+        plans.echo_heading(name, f"{holds}; up to date" if goal and not off and not plan.interrupted else holds)
         for step in off:
             detail = f": {step.detail}" if step.detail else ""
             click.echo(printable(f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}{detail}"))
-        if goal and plans.tally(off):
-            click.echo(f"  Run `agent-assistant install {'--project' if plan.root.is_project else name}`.")
-    return bool(plans.concerned(outcome))
+        target = f"{name} --project" if plan.root.is_project else name
+        mend = f"agent-assistant {'install' if goal else 'uninstall'} {target}"
+        if plans.tally(off) or any(step.state == "unapproved" for step in off):
+            click.echo(f"  Run `{mend}`.")
+        if any(step.state == "edited" for step in off):
+            click.echo(f"  Your edits are kept. `{mend} --force` moves them to a backup.")
+    return bool(outcome.concerned())

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from agent_assistant.assistants.facts import NAMES, facts_of, parse_names
+from agent_assistant.assistants.facts import NAMES, parse_names
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import count, echo_json, json_option
 from agent_assistant.errors import UsageError
@@ -29,7 +29,7 @@ def command(names: list[str], force: bool, dry_run: bool, project: Path | None, 
     outcomes = []
     with taking_turns(project or Path.home()), scope.fetched(job, unless=not project or len(names) == len(NAMES)):
         names = names or _ask(job)
-        for outcome in job.outcomes([], names):
+        for outcome in job.outcomes([], names) if names else ():
             if not dry_run:
                 plans.carry_out(outcome)
             outcomes.append(outcome)
@@ -41,31 +41,32 @@ def command(names: list[str], force: bool, dry_run: bool, project: Path | None, 
             registry_file.save(job.registry)
     if as_json:
         echo_json({"dry_run": dry_run, "assistants": [entry for one in outcomes for entry in plans.as_data(one)]})
-    elif not sum(_report(outcome, names, dry_run) for outcome in reversed(outcomes)):
-        click.echo("Nothing is installed.")
+    elif not sum(_report(outcome, dry_run) for outcome in reversed(outcomes)):
+        click.echo(f"Nothing is installed{scope.for_names(names)}.")
     raise SystemExit(int(failed))
 
 
 def _ask(job: Job) -> list[str]:
-    if not (installed := job.installed()):
+    if not (installed := job.removable()):
         return []
     if not scope.can_ask():
         raise UsageError(f"Name the assistants ({', '.join(installed)}), or give --all.")
     return parse_names([click.prompt("Uninstall from", default=" ".join(installed), err=True)])
 
 
-def _report(outcome: Outcome, names: list[str], dry_run: bool) -> bool:
+def _report(outcome: Outcome, dry_run: bool) -> bool:
     if outcome.error or not (plan := outcome.plan):
         plans.echo_error(outcome)
         return True
-    leaving = [name for name in plans.concerned(outcome) if name in names]
-    for name in leaving:
-        steps = plans.steps_of(outcome, name)
-        removed = count(plans.tally(steps).total(), "file")
-        where = "this project" if plan.root.is_project else plan.root.show()
-        title = click.style(facts_of(name).title, bold=True)
-        click.echo(f"{title}: {'would remove' if dry_run else 'removed'} {removed} from {where}")
-        plans.echo_steps(plan, steps, dry_run=dry_run)
-    for path in plan.put_back:
-        click.echo(f"  {'would put' if dry_run else 'put'} back your {plan.root.show(path)}")
-    return bool(leaving)
+    for name in outcome.concerned():
+        steps = outcome.steps(name)
+        if not outcome.goals[name]:
+            removed = count(plans.tally(steps).total(), "file")
+            plans.echo_heading(name, f"{'would remove' if dry_run else 'removed'} {removed} from {plans.place(plan)}")
+            plans.echo_steps(plan, steps, dry_run=dry_run)
+            if any(step.state == "edited" and step.is_kept for step in steps):
+                click.echo("  With --force, what you edited goes too, after a backup.")
+        elif changes := plans.changes(steps, dry_run=dry_run):  # one that stays may have read the files that go
+            plans.echo_heading(name, f"{changes} in {plans.place(plan)}")
+    plans.echo_put_back(plan, dry_run=dry_run)
+    return not all(map(outcome.goals.get, outcome.concerned()))

@@ -12,7 +12,7 @@ from agent_assistant import atomic
 from agent_assistant.errors import Failure
 from agent_assistant.install import record_file
 from agent_assistant.install.plan import Change, Plan
-from agent_assistant.install.root import BACKUPS, RECORD, Root
+from agent_assistant.install.root import BACKUPS, RECORD, Root, folders_of
 
 
 def apply(plan: Plan, on_change: Callable[[], object] = lambda: None) -> None:
@@ -26,9 +26,14 @@ def apply(plan: Plan, on_change: Callable[[], object] = lambda: None) -> None:
     for path, backup in plan.set_aside.items():
         _make_backup_folder(root, backup)
         shutil.move(root.locate(path), root.locate(backup))
+    for change in (change for change in plan.changes if change.after is None):
+        _change(plan, change)
+        on_change()
+    for folder in plan.emptied:
+        _remove_if_empty(root, folder)
     for folder in plan.new_folders:
-        os.mkdir(root.locate(folder))
-    for change in sorted(plan.changes, key=lambda change: change.after is not None):
+        os.makedirs(root.locate(folder), exist_ok=True)  # two of them can be one, through a link or letter case
+    for change in (change for change in plan.changes if change.after is not None):
         _change(plan, change)
         on_change()
     for path, backup in plan.put_back.items():
@@ -67,7 +72,7 @@ def _make_backup_folder(root: Root, backup: str) -> None:
 
 def _remove_empty_folders(plan: Plan) -> list[str]:
     """Returns the folders of ours that remain."""
-    in_use = _folders_of([*plan.after.files, *plan.after.shared])
+    in_use = folders_of([*plan.after.files, *plan.after.shared])
     for folder in sorted({*plan.after.folders} - in_use, reverse=True):
         _remove_if_empty(plan.root, folder)
     return [folder for folder in plan.after.folders if folder in in_use or os.path.isdir(plan.root.locate(folder))]
@@ -75,13 +80,13 @@ def _remove_empty_folders(plan: Plan) -> list[str]:
 
 def _remove_empty_backup_folders(root: Root, backups: list[str]) -> None:
     """Only the folders that led to a backup: one that was itself backed up may hold empty folders of the user's."""
-    for folder in sorted(_folders_of(backups), reverse=True):
+    for folder in sorted(folders_of(backups), reverse=True):
         _remove_if_empty(root, folder)
 
 
 def _remove_if_empty(root: Root, folder: str) -> None:
     full = root.locate(folder)
-    if os.path.isdir(full) and not os.path.islink(full) and not os.listdir(full) and root.is_inside(folder):
+    if root.is_folder(folder) and not os.listdir(full) and root.is_inside(folder):
         os.rmdir(full)
 
 
@@ -92,15 +97,7 @@ def _sweep(plan: Plan) -> None:
     paths = [RECORD, *intent.files, *intent.backups] if intent else [RECORD]
     temporaries = [root.locate(path) for path in paths if root.is_inside(path.rpartition("/")[0])]
     shared = [RECORD, *plan.stored.shared, *(intent.shared if intent else ())]
-    for path in (*temporaries, *(os.path.realpath(root.locate(path)) for path in shared)):
+    for path in (*temporaries, *map(root.target_of, shared)):
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(path + atomic.TEMPORARY)
     _remove_empty_backup_folders(root, intent.backups if intent else [])
-
-
-def _folders_of(paths: list[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders

@@ -36,10 +36,11 @@ def budget_warnings(target: Target, wanted: list[Wanted]) -> Iterator[str]:
 
 
 def warnings(plan: Plan, name: str, goal: Goal | None) -> Iterator[str]:
-    install = f"agent-assistant install {name}{' --project' if plan.root.is_project else ''}"
+    where = " --project" if plan.root.is_project else ""
+    install = f"agent-assistant install {name}{where}"
     if found := npm_package.traces(plan, name):
-        where = plan.root.show(found[0])
-        yield f"The npm package of the same name is installed ({where}). `{install} --force` takes over, with backups."
+        path = plan.root.show(found[0])
+        yield f"The npm package of the same name is installed ({path}). `{install} --force` takes over, with backups."
     if goal is None:
         return
     if not any(map(shutil.which, goal.target.facts.programs)) and goal.target.facts.context.agent:
@@ -51,7 +52,9 @@ def warnings(plan: Plan, name: str, goal: Goal | None) -> Iterator[str]:
     if stale := states["missing"] + states["outdated"] + states["unwanted"]:
         yield f"Missing or outdated: {stale}. `{install}` mends that."
     if kept := states["edited"] + states["theirs"]:
-        yield f"Your own version loads in place of ours: {kept}. `agent-assistant status` lists them."
+        yield f"Your own version loads in place of ours: {kept}. `agent-assistant status{where}` lists them."
+    if waiting := states["unapproved"]:
+        yield f"Servers and hooks that wait for your consent: {waiting}. `{install}` asks for it."
     yield from (f"{plan.root.show(step.path)}: {step.detail}." for step in steps if step.state == "blocked")
     yield from _config_warnings(plan, goal.target)
     yield from budget_warnings(goal.target, goal.wanted)

@@ -22,9 +22,14 @@ def taking_turns(folder: Path) -> Iterator[None]:
     else:
         import fcntl
 
-        descriptor = os.open(folder, os.O_RDONLY)
+        # A container's user may have a home that does not exist.
+        descriptor = os.open(next(filter(os.path.isdir, (folder, *folder.absolute().parents))), os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                print(f"Waiting for another run of {APP} to finish.", file=sys.stderr)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
         finally:
             os.close(descriptor)

@@ -18,7 +18,7 @@ def traces(plan: Plan, name: str) -> list[str]:
 
 def take_over(plan: Plan, target: Target) -> list[Wanted]:
     """With --force its own folder is set aside. Its files that have our names are replaced like anyone else's."""
-    for path in traces(plan, target.name) if plan.force else ():
+    for path in traces(plan, target.name) if plan.force.covers([target.name]) else ():
         stand_aside(plan, path, LABEL, (target.name,))
     if all(moved.item != LABEL for moved in (plan.before.displaced | plan.after.displaced).values()):
         return []

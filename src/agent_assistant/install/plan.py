@@ -41,7 +41,7 @@ class Step(Struct, frozen=True):
     path: str
     owners: tuple[str, ...]
     item: str = ""
-    detail: str = ""
+    detail: str = ""  # why, where the state alone would mislead; for a program, what it runs
     backup: str = ""  # set where --force overrode the verdict
 
     @property
@@ -60,10 +60,24 @@ class Change(Struct, frozen=True):
     backup: str = ""  # where a shared file is copied first
 
 
+class Force(Struct, frozen=True):
+    """How far --force reaches."""
+
+    names: tuple[str, ...] = ()  # the assistants that it was given for
+    installed: dict[str, str] = {}  # whose each real file is, so that it takes none from another through a link
+
+    def covers(self, owners: Iterable[str]) -> bool:
+        return any(owner in self.names for owner in owners)
+
+    def objection(self, real: str) -> str:
+        owner = self.installed.get(real)
+        return f"through a link, it is also what we installed for {owner}" if owner else ""
+
+
 class Plan(Struct):
     root: Root
     selected: tuple[str, ...]  # the assistants that this run speaks for; the others' entries stay as they are
-    force: bool
+    force: Force
     stored: Record  # as it was read, with the intent of an interrupted run
     before: Record
     after: Record
@@ -71,6 +85,7 @@ class Plan(Struct):
     changes: list[Change] = []
     set_aside: dict[str, str] = {}  # path to backup
     put_back: dict[str, str] = {}
+    emptied: list[str] = []  # folders that go with their last file, before anything is created
     new_folders: list[str] = []
     interrupted: bool = False
 

@@ -1,10 +1,15 @@
 """Planning for the files that are wholly ours, and for the user's files that stand in their way."""
 
+import os
+import stat
+import sys
+
 from msgspec.structs import replace
 
 from agent_assistant.assistants.wanted import File
 from agent_assistant.install.plan import Change, Plan, Step, Want, judge
 from agent_assistant.install.record import Displaced, Owned, digest
+from agent_assistant.install.root import folders_of
 
 
 def plan_file(plan: Plan, path: str, want: Want[File] | None) -> None:
@@ -16,36 +21,55 @@ def plan_file(plan: Plan, path: str, want: Want[File] | None) -> None:
     wanted = digest(want.output.data) if want else None
     actual = wanted if want and data == want.output.data else None if data is None else digest(data)
     state = judge(actual, recorded, wanted)
-    if state == "current" and want and recorded and want.output.executable != recorded.executable:
-        state = "outdated"
+    executable = bool(want and want.output.executable)
+    if recorded and sys.platform == "win32":  # which has no such bit, and must not drop it for the other clones
+        executable = recorded.executable
+    elif recorded and state == "current" and (executable or recorded.executable):
+        is_executable = bool(os.stat(plan.root.locate(path)).st_mode & stat.S_IXUSR)
+        state = "current" if is_executable == executable else "outdated"
+    detail = ""
     if state in ("outdated", "unwanted") and plan.root.is_link(path):
-        state = "edited"  # the user has put a link in its place
+        state, detail = "edited", "you put a link in its place"
     owners = want.owners if want else recorded.owners if recorded else ()
     item = want.item if want else ""
     if state == "theirs":
         if not stand_aside(plan, path, item, owners):
             return
-    elif state == "edited" and plan.force:
+    elif state == "edited" and plan.force.covers(owners):
         plan.set_aside[path] = plan.backup_for(path)
         plan.steps.append(Step(state, path, owners, item, backup=plan.set_aside[path]))
     elif state != "gone":
-        plan.steps.append(Step(state, path, owners, item))
-    if recorded and state == "edited" and not plan.force:
+        plan.steps.append(Step(state, path, owners, item, detail))
+    if recorded and state == "edited" and path not in plan.set_aside:
         plan.after.files[path] = recorded
     elif want and wanted:
-        plan.after.files[path] = Owned(wanted, plan.all_owners(recorded, owners), want.output.executable)
+        plan.after.files[path] = Owned(wanted, plan.all_owners(recorded, owners), executable)
         if state != "current":
-            plan.changes.append(Change(path, data, want.output.data, want.output.executable))
+            plan.changes.append(Change(path, data, want.output.data, executable))
     elif state == "unwanted":
         plan.changes.append(Change(path, data, None))
+
+
+def make_way(plan: Plan, dropped: list[str]) -> None:
+    """Between versions a file can become a folder, a folder a file, or a name change only in letter case."""
+    root = plan.root
+    # A dangling link of the user's counts as a file of ours that has gone, but it stays.
+    leaving = {path for path in dropped if path not in plan.after.files and not root.is_link(path)}
+    for folder in sorted(folders_of(leaving) & {*plan.before.folders}, reverse=True):
+        if root.is_folder(folder) and all(f"{folder}/{name}" in leaving for name in os.listdir(root.locate(folder))):
+            plan.emptied.append(folder)
+            leaving.add(folder)
+    root.overlook(leaving)
 
 
 def stand_aside(plan: Plan, path: str, item: str, owners: tuple[str, ...], *, movable: bool = True) -> bool:
     """Deal with a file of the user's that has an item's path or name. True if the item may now be installed."""
     if path in plan.set_aside:
         return True
-    backup = plan.backup_for(path) if plan.force and movable else ""
-    plan.steps.append(Step("theirs", path, owners, item, backup=backup))
+    forced = movable and plan.force.covers(owners)
+    objection = plan.force.objection(plan.root.place_of(path)) if forced else ""
+    backup = plan.backup_for(path) if forced and not objection else ""
+    plan.steps.append(Step("theirs", path, owners, item, objection, backup))
     if backup:
         plan.set_aside[path] = backup
         plan.after.displaced[path] = Displaced(backup, item, owners)

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from agent_assistant.assistants.wanted import BLOCK, Part
 from agent_assistant.errors import Failure
 from agent_assistant.install.formats import format_of
-from agent_assistant.install.plan import Change, Plan, Step, Want, judge
+from agent_assistant.install.plan import Change, Plan, State, Step, Want, judge
 from agent_assistant.install.record import Owned, Shared, address_of, digest
 
 Approve = Callable[[str, str], bool]  # given an item and what it runs
+FOREIGN_BLOCK = "it already has a block with our markers, from another install or, through a link, another assistant"
 
 
 def plan_shared_file(plan: Plan, path: str, wants: dict[str, Want[Part]], approve: Approve) -> None:
@@ -60,16 +61,15 @@ class _Edit:
         state = judge(actual, recorded, wanted)
         if state == "gone" or (state == "theirs" and address != BLOCK and actual == wanted):
             return
-        # A server or hook of the user's own is never replaced: its settings may be all that they have of a secret.
-        forced = self.plan.force and (state == "edited" or (state == "theirs" and address == BLOCK))
+        owners = want.owners if want else recorded.owners if recorded else ()
+        item = want.item if want else " ".join(address).replace("[]", "") or "always-on rules"
+        forced, detail = self._conflict(state, address, item, owners)
         if want and want.runs and (forced or state in ("missing", "outdated")) and not approve(want.item, want.runs):
-            state, forced = "unapproved", False
+            state, forced, detail = "unapproved", False, want.runs
         if forced:
             self.backup = self.plan.backup_for(self.path, same_as=self.original)
             self.after.replaced = text if state == "theirs" else self.after.replaced
-        owners = want.owners if want else recorded.owners if recorded else ()
-        item = want.item if want else " ".join(address).replace("[]", "") or "always-on rules"
-        step = Step(state, self.path, owners, item, want.runs if want else "", self.backup if forced else "")
+        step = Step(state, self.path, owners, item, detail, self.backup if forced else "")
         self.steps.append(step)
         if step.is_kept:
             self.after.parts |= {key: recorded} if recorded else {}
@@ -82,15 +82,26 @@ class _Edit:
         else:
             self.data, self.after.undo = self.format.erase(self.data, address, self.after.undo)
 
+    def _conflict(self, state: State, address: tuple[str, ...], item: str, owners: tuple[str, ...]) -> tuple[bool, str]:
+        """Whether --force settles it, and what to say if not."""
+        forced = self.plan.force.covers(owners)
+        if state == "edited":
+            return forced, "" if address == BLOCK else f"you edited our {item}"
+        # A server or hook of the user's own is never replaced: its settings may be all that they have of a secret.
+        if state != "theirs" or address != BLOCK:
+            return False, ""
+        objection = self.plan.force.objection(self.plan.root.target_of(self.path))
+        return forced and not objection, objection or FOREIGN_BLOCK
+
     def change(self) -> Change | None:
         is_back_to_seed = self.after.seed is not None and digest(self.data) == digest(self.after.seed.encode())
         data = None if is_back_to_seed and not self.plan.root.is_link(self.path) else self.data
         if data == self.original or (self.original is None and is_back_to_seed):
             return None
-        real = os.path.realpath(self.plan.root.locate(self.path))
+        real = self.plan.root.target_of(self.path)
         if self.original is not None and os.stat(real).st_nlink > 1:
             raise Failure("has hard links, which replacing it would break; use symbolic links")
         for other in self.plan.changes:
-            if other.shared and os.path.realpath(self.plan.root.locate(other.path)) == real:
+            if other.shared and self.plan.root.target_of(other.path) == real:
                 raise Failure(f"is the same file as {other.path}, which gets the change")
         return Change(self.path, self.original, data, shared=True, backup=self.backup)

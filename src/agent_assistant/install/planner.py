@@ -10,10 +10,10 @@ from agent_assistant.assistants.wanted import File, Part, Wanted, claim
 from agent_assistant.atomic import TEMPORARY
 from agent_assistant.errors import Failure
 from agent_assistant.install import npm_package
-from agent_assistant.install.plan import Plan, Want
-from agent_assistant.install.plan_files import plan_displaced, plan_file, stand_aside
+from agent_assistant.install.plan import Force, Plan, Want
+from agent_assistant.install.plan_files import make_way, plan_displaced, plan_file, stand_aside
 from agent_assistant.install.plan_parts import Approve, plan_shared_file
-from agent_assistant.install.record import FORMAT, Record, key_of
+from agent_assistant.install.record import FORMAT, Record, key_of, refuse_unrecordable
 from agent_assistant.install.recover import settle
 from agent_assistant.install.root import RECORD, Root
 
@@ -26,7 +26,7 @@ class Goal(Struct, frozen=True):
     extras: list[str]
 
 
-def make_plan(root: Root, stored: Record, goals: dict[str, Goal | None], *, force: bool, approve: Approve) -> Plan:
+def make_plan(root: Root, stored: Record, goals: dict[str, Goal | None], *, force: Force, approve: Approve) -> Plan:
     """An assistant whose goal is None is uninstalled."""
     before = settle(stored, root)
     assistants = {name: extras for name, extras in before.assistants.items() if name not in goals}
@@ -42,8 +42,13 @@ def make_plan(root: Root, stored: Record, goals: dict[str, Goal | None], *, forc
             _collect(one, name, files, parts)
     for path in sorted({*parts, *before.shared}):
         plan_shared_file(plan, path, parts.get(path, {}), approve)
-    for path in [*files, *(path for path in before.files if path not in files)]:
-        plan_file(plan, path, files.get(path))
+    dropped = [path for path in before.files if path not in files]
+    for path in dropped:
+        plan_file(plan, path, None)
+    if dropped and files:
+        make_way(plan, dropped)
+    for path, want in files.items():
+        plan_file(plan, path, want)
     plan_displaced(plan, {name: {one.label for one in wanted.get(name, ())} for name in goals})
 
     created = [change.path for change in plan.changes if change.before is None]
@@ -88,12 +93,15 @@ def _collect(one: Wanted, owner: str, files: dict[str, Want[File]], parts: dict[
 
 def _refuse_what_would_fail(plan: Plan) -> None:
     root = plan.root
+    refuse_unrecordable(plan.after, root)
     paths = [RECORD, *plan.set_aside, *plan.put_back, *plan.backups, *(change.path for change in plan.changes)]
     folders = set(map(root.nearest_folder, paths))
+    # What is removed is in a folder that exists, even if that one is about to go too.
+    folders |= {os.path.dirname(root.locate(change.path)) for change in plan.changes if change.after is None}
     for change in plan.changes:
         if (change.shared or change.before is None) and change.path not in plan.set_aside and root.has(change.path):
             root.check_writable(root.locate(change.path), as_folder=False)
-            folders.add(os.path.dirname(os.path.realpath(root.locate(change.path))))
+            folders.add(os.path.dirname(root.target_of(change.path)))
     if root.has(RECORD):
         root.check_writable(root.locate(RECORD), as_folder=False)
     for folder in sorted(folders):

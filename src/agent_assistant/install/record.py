@@ -12,7 +12,7 @@ from agent_assistant.install.formats import FORMATS
 from agent_assistant.install.root import BACKUPS, RECORD, Root
 
 FORMAT = 1
-_UNSAFE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|$)|[\\\0]|^[a-z]:", re.I)
+_UNSAFE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|$)|[\\\0\udc80-\udcff]|^[a-z]:", re.I)
 
 
 class Owned(Struct, frozen=True, omit_defaults=True):
@@ -90,10 +90,17 @@ def load_record(root: Root) -> Record:
             _check_paths(version, root)
     except (ValueError, msgspec.DecodeError) as error:
         raise Failure(
-            f"The install record {root.show(RECORD)} is damaged ({error}), so nothing was changed. Restore it from a "
-            "backup, or delete it and run `agent-assistant install --force`, which backs up what it replaces."
+            f"The install record {root.show(RECORD)} is damaged ({error}), so nothing was changed. Restore it from "
+            f"git or a backup, or delete it and run `agent-assistant install{' --project' * root.is_project} --force`, "
+            "which backs up what it replaces."
         ) from error
     return record
+
+
+def refuse_unrecordable(record: Record, root: Root) -> None:
+    """A record with such a path would be taken for damaged by the next run."""
+    for path in filter(_UNSAFE.search, (*record.files, *record.displaced)):
+        raise Failure(f"{root.show(path)!a} is not a name that every system can hold. Rename or exclude that file.")
 
 
 def _check_paths(record: Record, root: Root) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_assistant import atomic
-from agent_assistant.install.record import Record
+from agent_assistant.install.record import FORMAT, Record
 from agent_assistant.install.root import RECORD, Root
 
 
@@ -28,9 +28,12 @@ def write(root: Root, record: Record) -> None:
 
 
 def remove(root: Root, made: int) -> None:
+    if root.is_link(RECORD):  # the link is the user's, and what it leads to must not go on claiming files
+        write(root, Record(FORMAT))
+        return
     levels, only_entry = 0, RECORD
-    for folder in [root.folder, *root.folder.parents][: 0 if root.is_project else made]:
-        if folder.is_symlink() or Path.home().is_relative_to(folder) or os.listdir(folder) != [only_entry]:
+    for folder in root.lineage[: 0 if root.is_project else made]:
+        if not _can_go(folder) or os.listdir(folder) != [only_entry]:
             break
         levels, only_entry = levels + 1, folder.name
     if levels:
@@ -45,8 +48,14 @@ def remove_stagings(root: Root) -> None:
         _remove_staging(root, levels)
 
 
+def _can_go(folder: Path) -> bool:
+    """The record may have come from another machine, where this was a plain folder that we made."""
+    is_fixed = folder.is_symlink() or os.path.ismount(folder) or Path.home().is_relative_to(folder)
+    return not is_fixed and os.access(folder.parent, os.W_OK)
+
+
 def _top(root: Root, levels: int) -> Path:
-    return [root.folder, *root.folder.parents][levels - 1]
+    return root.lineage[levels - 1]
 
 
 def _staged_root(root: Root, levels: int) -> Path:

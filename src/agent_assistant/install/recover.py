@@ -16,13 +16,18 @@ def settle(record: Record, root: Root) -> Record:
     for path, entry in intent.files.items():
         if entry != files.get(path) and (data := root.read(path)) is not None and digest(data) == entry.hash:
             files[path] = entry
+    created = {path.casefold() for path in files.keys() - record.files.keys()}
+    for path in record.files.keys() - intent.files.keys():
+        if path.casefold() in created or (path in intent.folders and root.is_folder(path)):
+            del files[path]  # it was removed, and what is there now is its successor
     for path in {*record.shared, *intent.shared}:
         before, after = record.shared.get(path, Shared()), intent.shared.get(path, Shared())
         if _was_written(root, path, before, after):
             shared[path] = after
     displaced = record.displaced | intent.displaced
     for path, moved in list(displaced.items()):
-        if not root.has(moved.backup):  # not yet moved away, or already moved back: the file there is the user's
+        # Not yet moved away, or already moved back: the file there is the user's.
+        if moved.backup in intent.backups and not root.has(moved.backup):
             del displaced[path]
             files.pop(path, None)
     return replace(

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Root:
         self.folder, self.is_project, self.beside = folder, is_project, beside
         self._prefix = f"{folder}{os.sep}"
         self._exists: dict[str, bool] = {}
+        self._leaving: dict[str, str] = {}
 
     def locate(self, path: str) -> str:
         """With no `..` left, which would go astray in a root that is a link."""
@@ -45,7 +47,15 @@ class Root:
 
     def has(self, path: str) -> bool:
         folder = path.rpartition("/")[0]
-        return (path.startswith("..") or self.has_folder(folder)) and os.path.lexists(self.locate(path))
+        found = (path.startswith("..") or self.has_folder(folder)) and os.path.lexists(self.locate(path))
+        if found and (twin := self._leaving.get(path.casefold())):  # which is the same file where case is ignored
+            return not os.path.samestat(os.lstat(self.locate(path)), os.lstat(self.locate(twin)))
+        return found
+
+    def overlook(self, paths: Iterable[str]) -> None:
+        """These will have been removed before anything is created, so they are in nothing's way."""
+        self._leaving = {path.casefold(): path for path in paths if os.path.lexists(self.locate(path))}
+        self._exists.clear()
 
     def has_folder(self, folder: str) -> bool:
         if folder not in self._exists:
@@ -54,6 +64,18 @@ class Root:
 
     def is_link(self, path: str) -> bool:
         return os.path.islink(self.locate(path))
+
+    def is_folder(self, path: str) -> bool:
+        """A real one, not a link to one."""
+        return os.path.isdir(self.locate(path)) and not self.is_link(path)
+
+    def place_of(self, path: str) -> str:
+        """One name for a file, whichever linked folders lead to it."""
+        folder, name = os.path.split(self.locate(path))
+        return os.path.join(os.path.realpath(folder), name)
+
+    def target_of(self, path: str) -> str:
+        return os.path.realpath(self.locate(path))
 
     def user_text(self, path: str) -> str:
         """What the file holds besides our block."""
@@ -74,13 +96,13 @@ class Root:
 
     @cached_property
     def _nearest_to_root(self) -> str:
-        return str([self.folder, *self.folder.parents][self.missing_levels()])
+        return str(self.lineage[self.missing_levels()])
 
     def is_inside(self, path: str) -> bool:
         """A link in a home is the user's own choice. A repository's were made by whoever wrote it."""
         if not self.is_project:
             return True
-        real, project = (self.folder / path).resolve(), self.folder.resolve()
+        real, project = Path(os.path.realpath(self.folder / path)), self.folder.resolve()
         return real.is_relative_to(project) and ".git" not in real.relative_to(project).parts
 
     def check_writable(self, full: str, *, as_folder: bool) -> None:
@@ -96,13 +118,30 @@ class Root:
             name = full if real == os.path.abspath(full) else f"{full} (a link to {real})"
             raise Failure(f"{name} is read-only. Make it writable, or manage it with the tool that owns it.")
 
+    @property
+    def lineage(self) -> list[Path]:
+        return [self.folder, *self.folder.parents]
+
     def staging(self, levels: int) -> Path:
         """Where the root, with the parents that we make for it, is put together and taken apart."""
-        top = [self.folder, *self.folder.parents][levels - 1]
+        top = self.lineage[levels - 1]
         return top.with_name(top.name + TEMPORARY)
 
     def missing_levels(self) -> int:
-        return next(level for level, path in enumerate([self.folder, *self.folder.parents]) if os.path.lexists(path))
+        return next(level for level, path in enumerate(self.lineage) if os.path.lexists(path))
 
     def abandoned_stagings(self) -> list[int]:
         return [level for level in range(1, max(1, self.missing_levels()) + 1) if self.staging(level).is_dir()]
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
+
+
+def explain(error: OSError, verb: str, root: Root) -> str:
+    where = str(error.filename or root.show()).removesuffix(TEMPORARY)
+    return f"Could not {verb} {where}: {error.strerror or error}. Mend that, and run the command again."

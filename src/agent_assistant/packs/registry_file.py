@@ -1,5 +1,6 @@
-"""Saving the list of packs and its lock file. The user's comments stay."""
+"""Saving the list of packs and its lock file. Only the keys that change are touched, so the user's comments stay."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,32 @@ import msgspec
 from agent_assistant import atomic
 from agent_assistant.content.registry import FORMAT, Lock, Registry, Settings
 from agent_assistant.errors import Failure
+from agent_assistant.install.formats import format_of
 
-LOCK_HEADER = "# Written by agent-assistant. `agent-assistant pack update` moves these pins.\n"
+LOCK_HEADER = b"# Written by agent-assistant. `agent-assistant pack update` moves these pins.\n"
 
 
 def save(registry: Registry) -> None:
     stored = Registry(registry.project)
     pins = {name: pin for name in registry.settings.packs if (pin := registry.pin(name))}
     if pins != stored.lock.packs:
-        _write(registry, registry.lock_file, LOCK_HEADER + _edited("", {}, Lock(FORMAT, pins)) if pins else None)
+        lock = LOCK_HEADER + _edited(b"", (), {}, _plain(Lock(FORMAT, pins))) if pins else None
+        _write(registry, registry.lock_file, lock)
     if registry.settings != stored.settings:
-        text = registry.file.read_bytes().decode("utf-8-sig") if registry.file.exists() else ""
-        before = _plain(stored.settings) if text else {}
-        # A file that we wrote, and that says no more than the defaults, is not the user's settings.
-        is_disposable = registry.settings == Settings() and text == _edited("", {}, stored.settings)
-        _write(registry, registry.file, None if is_disposable else _edited(text, before, registry.settings))
+        _write(registry, registry.file, _settings(registry.file, stored.settings, registry.settings))
+
+
+def _settings(file: Path, old: Settings, new: Settings) -> bytes | None:
+    data = file.read_bytes() if file.exists() else b""
+    before, after = _plain(old) if data else {}, _plain(new)
+    try:
+        if old.packs != new.packs and format_of(".toml").read(data, ("packs",)) is None:
+            before.pop("packs", None)  # the default was only implied
+        data = _edited(data, (), before, after)
+    except Failure as cause:
+        raise Failure(f"{file} {cause}. Make the change by hand.") from cause
+    # A file that we began, and that says no more than the defaults, is not the user's settings.
+    return None if new == Settings() and data.startswith(b"format = ") and b"#" not in data else data
 
 
 def _plain(value: Settings | Lock) -> dict[str, Any]:
@@ -30,32 +42,23 @@ def _plain(value: Settings | Lock) -> dict[str, Any]:
     return {key: entry for key, entry in data.items() if entry != []}
 
 
-def _edited(text: str, before: dict[str, Any], value: Settings | Lock) -> str:
-    import tomlkit
-
-    document, after = tomlkit.parse(text), _plain(value)
-    if "packs" not in document:
-        before = before | {"packs": None}  # the defaults were only implied
-    _update(document, before, after)
-    text = tomlkit.dumps(document).rstrip("\n") + "\n"
-    return text if "packs" in tomlkit.parse(text) else f"{text}\n[packs]\n"
-
-
-def _update(table: Any, before: dict[str, Any], after: dict[str, Any]) -> None:
+def _edited(data: bytes, table: tuple[str, ...], before: dict[str, Any], after: dict[str, Any]) -> bytes:
+    toml = format_of(".toml")
     for key in before.keys() - after.keys():
-        table.pop(key, None)
+        data = toml.erase(data, (*table, key), "")[0]
     for key, value in after.items():
-        if isinstance(before.get(key), dict):
-            _update(table[key], before[key], value)
+        if value and isinstance(value, dict) and (key in before or not table):  # each pack gets its own heading
+            data = _edited(data, (*table, key), before.get(key, {}), value)
         elif value != before.get(key):
-            table[key] = value
+            data = toml.write(data, (*table, key), json.dumps(value), "")[0]
+    return data
 
 
-def _write(registry: Registry, file: Path, text: str | None) -> None:
+def _write(registry: Registry, file: Path, data: bytes | None) -> None:
     if registry.project and file.is_symlink() and not file.resolve().is_relative_to(registry.project.resolve()):
         raise Failure(f"{file} is a link that leaves the project. Replace it with a real file.")
-    if text is None and not file.is_symlink():
+    if data is None and not file.is_symlink():
         file.unlink(missing_ok=True)
     else:
         file.parent.mkdir(parents=True, exist_ok=True)
-        atomic.write_through(file, (text or "").encode())
+        atomic.write_through(file, data or b"")
