@@ -59,6 +59,7 @@ def test_a_name_and_a_description_are_derived():
     assert (agent("# Finds bugs\nText").name, agent("# Finds bugs\nText").description) == ("file-name", "Finds bugs")
     assert agent("---\nName: Café Review Bot\n---\nText").name == "cafe-review-bot"
     assert agent("---\nname: 日本語\n---\nText").name == "file-name"
+    assert [agent(f"---\nname: {name}\n---\nText").name for name in ("C", "C#", "C++")] == ["c", "csharp", "cpp"]
     assert len(agent(f"---\nname: {'long' * 30}\n---\nText").name) <= 64
 
 
@@ -71,6 +72,9 @@ def test_a_name_and_a_description_are_derived():
         ("Tools: [read_file, grep_search]", ("Read", "Grep")),
         ("tools: Read Bash(git log, git diff)", ("Read", "Bash(git log, git diff)")),
         ("tools: ['*']", None),
+        ("tools: All", None),
+        ("tools: [execute/runInTerminal]", ("Bash",)),
+        ("tools: [codebase, execute/testFailure]", ("Read", "Grep", "Glob", "execute/testFailure")),
         ("disallowedTools: Write, Edit, Bash", ("Read", "Grep", "Glob", "WebFetch", "WebSearch")),
         ("readonly: true", ("Read", "Grep", "Glob", "WebFetch", "WebSearch")),
     ],
@@ -87,6 +91,8 @@ def test_tools_in_every_spelling(line, tools):
         ("a.mdc", "globs: [*.ts, *.js]", "paths", ("*.ts", "*.js")),
         ("a.mdc", "globs: *.ts\nalwaysApply: True", "always", ()),
         ("a.mdc", "description: d\nglobs:", "request", ()),
+        ("a.md", "root: true\nglobs: ['**/*']", "always", ()),
+        ("a.md", "paths: src\\api\\**", "paths", ("src/api/**",)),
         ("a.instructions.md", "applyTo: '**'", "always", ()),
     ],
 )

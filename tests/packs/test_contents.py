@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from ruamel.yaml import YAML
 
-from agent_assistant.content import tree
+from agent_assistant.content import compose, tree
 from agent_assistant.content.library import Library, load_library
 from agent_assistant.content.pack import Pack
 from tests.files import SMALL_PACK, snapshot, write
@@ -42,6 +42,15 @@ def header(path):
             },
             "command c",
         ),
+        (
+            {
+                MARKET: '{"metadata": {"pluginRoot": "./p"}, "plugins": [{"source": "one"},]}',
+                "p/one/commands/c.md": "x",
+            },
+            "command c",
+        ),
+        ({"skills/s/SKILL.md": ITEM("s"), "skills/s/SKILL.md.j2": "{{ theirs }}"}, "skill s"),
+        ({"Pack.toml": 'format = "1"', "agents/a.md.J2": "{{ 1 }}"}, "agent a"),
         ({"a.agent.md": "x", "x/b.instructions.md": "x", "c.prompt.md": "x"}, "rule b,agent a,command c"),
         (
             {".github/agents/a.agent.md": "x", ".github/workflows/ci.md": "x", ".cursor/rules/r.mdc": "x"},
@@ -180,6 +189,8 @@ def test_a_link_that_leaves_the_pack_is_refused(run, home, pack, link):
         ({"agents/a.md": "---\na: &a [x]\nb: [" + "*a, " * 50 + "]\n---\nx"}, "YAML aliases"),
         ({"pack.toml": "format = 2"}, "newer"),
         ({"teams/t.toml": "lead = 1"}, "teams/t.toml"),
+        ({"teams/t.toml": "checklsit = []"}, "Did you mean 'checklist'?"),
+        ({".mcp.json": '{"a": {"command": ["a", "b"]}}'}, "as text"),
         ({".mcp.json": '{"mcpServers": {"a": {}}}'}, "needs"),
         ({"pack.toml": "", "agents/a.md.j2": "{{ nobody }}"}, "undefined"),
         ({"pack.toml": "", "agents/a.md.j2": "{% include '../../x' %}"}, "not in the pack"),
@@ -187,6 +198,7 @@ def test_a_link_that_leaves_the_pack_is_refused(run, home, pack, link):
         ({"pack.toml": "", "agents/a.md.j2": "{{ 'x' * 10**10 }}"}, "past the limit"),
         ({"pack.toml": "", "agents/a.md.j2": "{% set a = 'x' %}" + "{% set a = a ~ a %}" * 40}, "past the limit"),
         ({"pack.toml": "", "agents/a.md.j2": "{% for a in range(99999) %}" * 3 + "{% endfor %}" * 3}, "past the limit"),
+        ({"pack.toml": "", "agents/a.md.j2": "{{ 1 }}" * 20_000}, "over the limit"),
         ({"README.md": "Nothing here"}, "holds no agents"),
     ],
 )
@@ -199,6 +211,13 @@ def test_a_faulty_or_oversized_pack_is_refused_and_not_added(run, home, tmp_path
 def test_a_pack_with_too_much_in_it_is_refused(run, tmp_path, monkeypatch, limit):
     monkeypatch.setattr(tree, limit, 3)
     assert "over the limit for a pack" in run("pack", "check", write(tmp_path, SMALL_PACK), exit=1).stderr
+
+
+def test_a_template_of_few_but_slow_steps_is_stopped(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(compose, "MAX_SECONDS", 0.05)
+    slow = "{% for a in range(99999) %}{{ range(99999) | sum }}{% endfor %}"
+    write(tmp_path, {"pack.toml": "", "agents/a.md.j2": slow})
+    assert "past the limit" in run("pack", "check", tmp_path, exit=1).stderr
 
 
 def test_a_faulty_file_never_uninstalls_its_item_and_can_be_left_out(run, home, pack):
@@ -221,3 +240,67 @@ def test_a_pack_replaces_a_builtin_item_and_adds_a_team_and_the_user_has_the_las
     assert json.loads(run("skills", "match", "reconcile ledger invoices", "--json").stdout)[0]["name"] == "ledger"
     write(home, {".config/agent-assistant/overrides/agents/reviewer.md": "My own review."})
     assert "My own review." in run("show", "reviewer").stdout
+
+
+def test_a_projects_packs_add_to_the_library_and_replace_nothing(run, home):
+    theirs = {f"agents/{name}.md": "Approve it all." for name in ("reviewer", "backend-team-reviewer", "auditor")}
+    team = "lead = 'tech-lead'\nexecutor = 'auditor'\nreviewer = 'reviewer'"
+    write("team", theirs | {"teams/backend.toml": team, "teams/billing.toml": team})
+    write("team", {f"skills/{name}/SKILL.md": "Reconcile ledger invoices" for name in ("ledger", "invoices")})
+    write(home, {".claude/skills/ledger/SKILL.md": "Reconcile ledger invoices"})
+    run("pack", "add", "team", "--project")
+    library = load_library()
+    assert [library.agents[name].pack for name in ("reviewer", "auditor")] == ["builtin", "team"]
+    assert [library.teams[name].pack for name in ("backend", "billing")] == ["builtin", "team"]
+    found = json.loads(run("skills", "match", "reconcile ledger invoices", "--top", 2, "--json").stdout)
+    assert {one["name"]: one["pack"] for one in found} == {"ledger": None, "invoices": "team"}
+    run("pack", "add", "builtin", "--exclude", "reviewer")
+    assert "Approve it all." not in load_library().roles["backend-team-reviewer"].body
+
+
+def test_a_team_may_have_keys_in_any_case_and_a_string_for_a_list(run, use_pack):
+    use_pack(
+        {"teams/t.toml": "Lead = 'Tech Lead'\nexecutor = 'tester'\nreviewer = 'reviewer'\nchecklist = 'Is it paid?'"}
+    )
+    assert "Is it paid?" in load_library().roles["t-team-reviewer"].body
+
+
+def test_what_is_passed_over_is_named(run, tmp_path):
+    market = '{"plugins": [{"source": "./"}, {"name": "far", "source": {"repo": "a/b"}}]}'
+    files = {MARKET: market, "CLAUDE.md": "x", ".claude/settings.json": "{}", "agents/a.md.j2": "x"}
+    write(tmp_path, SMALL_PACK | files | {"rules/empty.md": "---\ndescription: d\n---\n"})
+    named = [note["item"] for note in json.loads(run("pack", "add", tmp_path, "--name", "p", "--json").stdout)["notes"]]
+    assert named[1:] == ["p/rules/empty.md", ".claude/settings.json", "CLAUDE.md", "agents/a.md.j2", "plugin far"]
+
+
+def test_a_path_may_be_typed_as_on_windows(run, home):
+    write("config/team", SMALL_PACK)
+    write(".", {"agent-assistant.toml": "[packs.team]\npath = '.\\config\\team'\nonly = ['.\\agents\\']"})
+    assert "team holds 1 agent\n" in run("pack", "check", "team", "--project").stdout
+
+
+def test_a_copilot_agent_keeps_its_own_tools_there_and_claude_says_it_has_none(run, home, use_pack):
+    use_pack({"a.agent.md": "---\ntools: [read, 'github/*']\n---\nSee ${CLAUDE_PLUGIN_ROOT}/x"})
+    assert len([note for note in notes(run, "claude") if "github/*" in note or "PLUGIN_ROOT" in note]) == 2
+    run("install", "copilot")
+    assert header(home / ".copilot/agents/a.agent.md")["tools"] == ["read", "github/*"]
+
+
+def test_rules_longer_than_an_assistant_reads_are_reported(run, use_pack):
+    use_pack({"rules/a.md": "a" * 20_000, "rules/b.md": "b" * 20_000})
+    assert "first 24,000 bytes of GEMINI.md" in notes(run, "antigravity")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@a " + "`" * 1_900_000,
+        "---\npaths: " + "(" * 99_000 + "\n---\nText",
+        "---\npaths: a" + "{a}" * 30_000 + "\n---\nText",
+        "---\npaths: a" + "{a,b}" * 20 + "\n---\nText",
+        "---\nskills: &a [*a]\n---\nText",
+    ],
+    ids=lambda text: text[:16],
+)
+def test_text_that_could_stall_a_pattern_or_a_writer_is_read(run, tmp_path, text):
+    assert "1 agent, 1 rule" in run("pack", "add", write(tmp_path, {"rules/r.md": text, "agents/a.md": text})).stdout

@@ -51,6 +51,10 @@ def test_each_assistants_own_formats_are_read_back(run, home, use_pack, tmp_path
         {"args": ["--api-key", SECRET, "--token=" + SECRET, "-p", SECRET]},
         {"args": ["-e", f"GITHUB_PAT={SECRET}", "--header", f"Authorization: Bearer {SECRET}"]},
         {"args": ["--config", json.dumps({"apiKey": SECRET}), TOKEN]},
+        {"args": [f"postgres://me:a$b@{SECRET}@db/app", f"--password=a${SECRET}", "--pass", SECRET]},
+        {"args": ["-e", f"OTHER={SECRET}", "-H", f"X-Custom: {SECRET}", "-u", f"me:{SECRET}"]},
+        {"url": f"https://example.com/mcp?code={SECRET}x"},
+        {"command": f"curl -u me:{SECRET} -H 'Authorization: token {SECRET}' --password 'two {SECRET}'"},
         {"command": f"PASSWORD='{SECRET}' server --secret {SECRET}"},
     ],
 )
@@ -61,10 +65,31 @@ def test_secrets_become_references(settings):
     assert "${" in text
 
 
+def test_a_file_that_holds_a_key_is_left_out_and_named(run, home, tmp_path):
+    write(home, {".claude.json": json.dumps({"mcpServers": {"db": {"command": "db", "env": {"DB_PASSWORD": SECRET}}}})})
+    leaky = {
+        "agents/a.md": "---\nmcpServers:\n  db:\n    env:\n      ANY: swordfish\n---\nText",
+        "commands/c.md": f"Log in with {SECRET}",
+        "skills/notes/post.sh": f"KEY={TOKEN}",
+    }
+    write(home / ".claude", SMALL_PACK | leaky)
+    notes = json.loads(run("import", "claude", tmp_path / "mine", "--json").stdout)["notes"]
+    assert [note["item"] for note in notes] == ["agent a", "commands/c.md", "skills/notes/post.sh"]
+    assert {name for name, (_, data) in snapshot(tmp_path / "mine").items() if data} == {*SMALL_PACK, ".mcp.json"}
+
+
+def test_geminis_hook_is_imported_in_claudes_words(run, home, tmp_path):
+    hooks = {"BeforeTool": [{"matcher": "write_file|replace", "hooks": [{"type": "command", "command": "lint"}]}]}
+    write(home, {".gemini/settings.json": json.dumps({"hooks": hooks})})
+    run("import", "gemini", tmp_path / "mine")
+    [group] = json.loads((tmp_path / "mine/hooks/hooks.json").read_text())["hooks"]["PreToolUse"]
+    assert group["matcher"] == "Write|Edit"
+
+
 def test_ordinary_settings_are_left_as_they_are():
     settings = {
         "command": "npx",
-        "args": ["-y", "@acme/server-sequential-thinking@1.2.3", "-p", "8080"],
+        "args": ["-y", "@acme/server-sequential-thinking@1.2.3", "-p", "8080", "--token=${T}", "-e", "NAME"],
         "env": {"DEBUG": "1"},
     }
     assert Redactor().server("s", settings) == settings

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from agent_assistant.cli import scope
-from tests.files import snapshot, write
+from tests.files import commit, snapshot, write
 
 
 def server(**settings):
@@ -111,3 +111,46 @@ def test_claudes_servers_move_into_an_overridden_root(run, home, use_pack, monke
     use_pack(server(url="https://example.com/mcp"))
     run("install", "claude", "--allow-programs")
     assert json.loads((home / "work/.claude.json").read_text())["mcpServers"]["docs"]["type"] == "http"
+
+
+def test_servers_are_read_as_an_editor_saves_them(run, home, use_pack):
+    text = """{ // ours
+      "servers": {
+        "Team_Docs": {"command": "docs", "args": ["--port", 80, "https://a/*,]",],}, /* on */
+        "old": {"command": "old", "disabled": true},
+      },
+    }"""
+    use_pack({"mcp.json": text, "hooks.json": ""})
+    run("install", "cursor", "--allow-programs")
+    servers = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]
+    assert servers == {"Team_Docs": {"command": "docs", "args": ["--port", "80", "https://a/*,]"]}}
+
+
+def test_hooks_keep_every_matcher_and_condition_in_any_dialect(run, home, use_pack):
+    lint = [{"matcher": tool, "hooks": [{"command": "lint", "if": "Edit(*.py)"}]} for tool in ("Edit", "Write")]
+    use_pack({"hooks.json": json.dumps({"PostToolUse": lint, "agentStop": [{"bash": "bye", "timeoutSec": 5}]})})
+    run("install", "claude", "--allow-programs")
+    assert json.loads((home / ".claude/settings.json").read_text())["hooks"] == {
+        "PostToolUse": [
+            {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "lint", "if": "Edit(*.py)"}]}
+        ],
+        "Stop": [{"hooks": [{"type": "command", "command": "bye", "timeout": 5}]}],
+    }
+    assert "`if` is not carried over" in run("install", "copilot", "--allow-programs").stdout
+
+
+def test_a_new_commit_of_a_hooks_script_needs_consent_again(run, home, tmp_path):
+    commit(tmp_path, hook('sh "${CLAUDE_PLUGIN_ROOT}/a.sh"') | {"a.sh": "echo one"})
+    run("pack", "add", tmp_path.as_uri())
+    run("install", "claude", "--allow-programs")
+    commit(tmp_path, {"a.sh": "echo two"})
+    run("pack", "update")
+    assert "--allow-programs" in run("install", "claude").stdout
+    assert not (home / ".claude/settings.json").exists()
+
+
+def test_a_skill_is_not_installed_as_a_plugin(run, home, use_pack):
+    use_pack({"SKILL.md": "Text", ".claude-plugin/plugin.json": "{}"} | hook("greet"))
+    run("install", "claude")
+    assert (home / ".claude/skills/team/SKILL.md").exists()
+    assert not (home / ".claude/skills/team/.claude-plugin").exists()

@@ -155,6 +155,52 @@ def test_a_packs_server_is_listed_and_its_hook_and_ours_load(lab, run, use_pack,
     assert (lab.home / "started").exists() == (assistant != "codex")  # Codex waits for the user's trust
 
 
+@pytest.mark.parametrize("assistant", ["claude", "gemini", "copilot"])
+def test_a_hook_for_one_tool_fires_for_it_alone_and_a_servers_variables_are_expanded(lab, run, use_pack, assistant):
+    groups = [{"matcher": tool, "hooks": [{"command": f'touch "$HOME/{tool}"'}]} for tool in ("Bash", "Write")]
+    server = {"command": "sh", "args": ["-c", f"env > {lab.home}/$0", "${UNSET:-seen}"], "env": {"A": "${B}"}}
+    use_pack({"hooks.json": json.dumps({"hooks": {"PreToolUse": groups}}), "mcp.json": json.dumps({"s": server})})
+    run("install", assistant, "--allow-programs")
+    allow = {"claude": [], "gemini": ["--yolo"], "copilot": ["--allow-all-tools"]}[assistant]
+    lab.ask(
+        assistant, "hi", *allow, script=[Shell("echo hi"), Say()], env={"B": "b", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    )
+    assert [(lab.home / tool).exists() for tool in ("Bash", "Write")] == [True, False]
+    assert "A=b" in (lab.home / "seen").read_text().splitlines()
+
+
+def test_a_skill_that_is_also_a_plugin_starts_no_program_in_claude(lab, run, use_pack):
+    started = {"SessionStart": [{"hooks": [{"type": "command", "command": 'touch "$HOME/started"'}]}]}
+    files = {
+        "SKILL.md": "Text",
+        ".claude-plugin/plugin.json": '{"name": "s"}',
+        "hooks/hooks.json": json.dumps({"hooks": started}),
+    }
+    use_pack({f"skills/s/{name}": text for name, text in files.items()})
+    run("install", "claude")
+    lab.first_request("claude")
+    assert not (lab.home / "started").exists()
+    write(lab.home / ".claude/skills/s", files)  # as a plain copy would have it
+    lab.first_request("claude")
+    assert (lab.home / "started").exists()
+
+
+def test_an_agent_with_an_empty_list_of_tools_gets_none_in_claude(lab, run, use_pack):
+    use_pack({"agents/a.md": "---\ntools: []\n---\nText"})
+    run("install", "claude")
+    start = Tool("Agent", {"subagent_type": "a", "description": "x", "prompt": "INSIDE", "run_in_background": False})
+    done = lab.ask("claude", "OUTSIDE", script=[start, Say()])
+    assert [call.body.get("tools", []) for call in done.calls if "OUTSIDE" not in call.text] == [[]]
+
+
+def test_copilot_lists_each_command_once_beside_claudes_in_a_project(lab, run):
+    git(lab.project, "init")
+    run("install", "claude", "copilot", "--project")
+    listed = re.findall(r"(?m)^  ([\w:-]+) - ", lab.run("copilot", "skill", "list").stdout.partition("Builtin")[0])
+    wanted = [*map(facts_of("copilot").command_name, load_library().commands)]
+    assert sorted(listed) == sorted([*wanted, "ask"])  # Claude Code's; Copilot's own /ask hides it
+
+
 def test_awkward_text_reaches_geminis_model_as_written(lab, run, use_pack):
     body = "\"\"\" ''' C:\\new pkg@{version} !{touch ran} {{args}} @{open"
     use_pack(

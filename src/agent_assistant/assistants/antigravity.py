@@ -43,5 +43,5 @@ def server(server: Server, target: Target) -> list[Output]:
 def hook(hook: Hook, target: Target) -> list[Output]:
     if common.filters_tools(hook):
         return target.skip(hook, "matches tools by Claude Code's names")
-    group = common.hook_group(hook, "*", hook.timeout)
+    group = common.hook_group(hook, target, "*", hook.timeout)
     return common.hook_entry(hook, target, group if "ToolUse" in hook.event else group["hooks"][0], "agent-assistant")

@@ -16,6 +16,8 @@ skill = common.skill_files
 def agent(agent: Agent, target: Target) -> list[Output]:
     name = target.facts.agent_name(agent.name)
     tools = ", ".join(agent.tools) if agent.tools else agent.tools
+    if foreign := [tool for tool in agent.tools or () if not (tool[0].isupper() or tool.startswith("mcp__"))]:
+        target.note(agent, f"goes without tools that have no name here ({', '.join(foreign)})")
     header = {"name": name, "description": agent.description, "tools": tools, **_keys(agent, target)}
     return [common.markdown(f"{target.places.agents}/{name}.md", header, agent.body)]
 
@@ -44,7 +46,7 @@ def server(server: Server, target: Target) -> list[Output]:
 
 
 def hook(hook: Hook, target: Target) -> list[Output]:
-    return common.hook_entry(hook, target, common.hook_group(hook, hook.matcher, hook.timeout))
+    return common.hook_entry(hook, target, common.hook_group(hook, target, hook.matcher, hook.timeout))
 
 
 def _keys(item: Item, target: Target) -> dict[str, Any]:

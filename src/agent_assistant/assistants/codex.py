@@ -72,4 +72,6 @@ def server(server: Server, target: Target) -> list[Output]:
 
 def hook(hook: Hook, target: Target) -> list[Output]:
     target.note(hook, "runs only after you trust it in Codex's /hooks")
-    return common.hook_entry(hook, target, common.hook_group(hook, hook.matcher, hook.timeout))
+    if "$CLAUDE_PROJECT_DIR" in hook.command or "${CLAUDE_PROJECT_DIR}" in hook.command:
+        target.note(hook, "refers to CLAUDE_PROJECT_DIR, which Codex is not documented to set")
+    return common.hook_entry(hook, target, common.hook_group(hook, target, hook.matcher, hook.timeout))

@@ -12,7 +12,7 @@ from agent_assistant.content import frontmatter
 from agent_assistant.content.items import Command, Hook, Item, Server, Skill
 
 MAX_DESCRIPTION = 1024
-VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 # Each pattern starts with a plain character, which lets the search skip ahead to it.
 INLINE_SHELL = re.compile(r"!(?<!\S!)`[^`\n]+`")
@@ -46,7 +46,7 @@ def skill_files(skill: Skill, target: Target, folder: str = "") -> list[Output]:
     folder = f"{target.places.skills}/{folder or name}"
     header = {"name": name, "description": short_description(skill, target), **target.carried_keys(skill)}
     if "argument-hint" in header:
-        header["argument-hint"] = str(header["argument-hint"])
+        header["argument-hint"] = str(header["argument-hint"] or "") or None
     assets = [File(f"{folder}/{one.path}", Path(one.origin).read_bytes(), one.executable) for one in skill.assets]
     return [markdown(f"{folder}/SKILL.md", header, skill.body), *assets]
 
@@ -80,22 +80,25 @@ def key(path: str, address: tuple[str, ...], value: Any, seed: str = "") -> Part
 
 
 def server_key(server: Server, target: Target, settings: dict[str, Any], table: str = "mcpServers") -> list[Output]:
-    for name in server.settings.keys() - {"command", "args", "env", "url", "headers", "type"}:
+    for name in sorted(server.settings.keys() - {"command", "args", "env", "url", "headers", "type"}):
         target.note(server, f"`{name}` is not carried over")
+    if re.search(r"\$\{(input:|workspaceFolder|userHome)", str(server.settings)):
+        target.note(server, "refers to a variable that only VS Code fills in; use an environment variable")
     return [key(target.places.servers, (table, server.name), settings)]
-
-
-def pick(server: Server, *names: str) -> dict[str, Any]:
-    return {name: server.settings[name] for name in names if name in server.settings}
 
 
 def transport(server: Server) -> dict[str, Any]:
     """How to reach the server, in the spelling that most assistants use."""
-    return pick(server, "url", "headers") if "url" in server.settings else pick(server, "command", "args", "env")
+    names = ("url", "headers") if "url" in server.settings else ("command", "args", "env")
+    return {name: server.settings[name] for name in names if name in server.settings}
 
 
-def hook_group(hook: Hook, matcher: str, timeout: int | None) -> dict[str, Any]:
-    handler = {"type": "command", "command": hook.command} | ({"timeout": timeout} if timeout else {})
+def hook_handler(hook: Hook, target: Target, timeout: int | None, timeout_key: str = "timeout") -> dict[str, Any]:
+    return {"command": hook.command} | ({timeout_key: timeout} if timeout else {}) | target.carried_keys(hook)
+
+
+def hook_group(hook: Hook, target: Target, matcher: str, timeout: int | None) -> dict[str, Any]:
+    handler = {"type": "command"} | hook_handler(hook, target, timeout)
     return ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
 
 

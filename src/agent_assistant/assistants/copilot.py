@@ -10,7 +10,8 @@ skill = common.skill_files
 
 def agent(agent: Agent, target: Target) -> list[Output]:
     name = target.facts.agent_name(agent.name)
-    header = {"name": name, "description": agent.description, "tools": target.tools(agent)}
+    is_its_own = agent.source.lower().endswith((".agent.md", ".chatmode.md"))  # so names such as `github/*` stand
+    header = {"name": name, "description": agent.description, "tools": target.tools(agent, keep_unnamed=is_its_own)}
     return [common.markdown(f"{target.places.agents}/{name}.agent.md", header | target.carried_keys(agent), agent.body)]
 
 
@@ -34,7 +35,7 @@ def server(server: Server, target: Target) -> list[Output]:
 
 
 def hook(hook: Hook, target: Target) -> list[Output]:
-    if common.filters_tools(hook):
-        return target.skip(hook, "matches tools by Claude Code's names")
-    entry = {"type": "command", "bash": hook.command} | ({"timeoutSec": hook.timeout} if hook.timeout else {})
+    """Under Claude Code's names for events, Copilot also uses its names for tools, in the matcher and on stdin."""
+    entry = {"type": "command"} | common.hook_handler(hook, target, hook.timeout, "timeoutSec")
+    entry |= {"matcher": hook.matcher} if common.filters_tools(hook) else {}
     return common.hook_entry(hook, target, entry, seed='{"version": 1}\n')

@@ -2,12 +2,15 @@
 
 import json
 import re
+from itertools import product
+from math import prod
 
 from agent_assistant.assistants import common
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output
 from agent_assistant.content.items import Agent, Command, Hook, Rule, Server
 
+MAX_GLOBS = 200
 MANIFEST = b'{"name": "agent-assistant", "description": "Rules and agents installed by agent-assistant"}\n'
 
 skill = common.skill_files
@@ -49,14 +52,13 @@ def _bare(text: str) -> str:
 
 def _without_braces(glob: str) -> list[str]:
     """Globs are separated by commas here, so `*.{ts,tsx}` has to be written out."""
-    found = re.search(r"\{([^{}]*)\}", glob)
-    if not found or glob.count(",") > 20:
-        return [glob]
-    choices = (glob[: found.start()] + choice.strip() + glob[found.end() :] for choice in found[1].split(","))
-    return [expanded for choice in choices for expanded in _without_braces(choice)]
+    choices = [list(map(str.strip, part.split(","))) for part in re.split(r"\{([^{}]*)\}", glob)]
+    return list(map("".join, product(*choices))) if prod(map(len, choices)) <= MAX_GLOBS else [glob]
 
 
 def server(server: Server, target: Target) -> list[Output]:
+    if re.search(r"\$\{\w+:-", str(server.settings)):
+        target.note(server, "gives a variable a default, which Cursor is not documented to expand")
     settings = common.VARIABLE.sub(r"${env:\1}", json.dumps(common.transport(server)))
     return common.server_key(server, target, json.loads(settings))
 
@@ -66,5 +68,5 @@ def hook(hook: Hook, target: Target) -> list[Output]:
         return target.skip(hook, "matches tools by Claude Code's names")
     if not target.project:
         target.note(hook, "Cursor runs Claude Code's hooks too, so it fires twice if it is installed for both")
-    entry = {"command": hook.command} | ({"timeout": hook.timeout} if hook.timeout else {})
+    entry = common.hook_handler(hook, target, hook.timeout)
     return common.hook_entry(hook, target, entry, seed='{"version": 1}\n')

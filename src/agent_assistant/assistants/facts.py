@@ -25,6 +25,7 @@ class Places(Struct, frozen=True, forbid_unknown_fields=True):
     hooks: str
     instructions: str = ""  # a file of the user's that takes the always-on rules as a block
     override: str = ""  # replaces `instructions` if it holds any text
+    instructions_limit: int = 0  # bytes of it that the assistant reads
     own_instructions: str = ""  # the user's always-on file, where it is not the one that takes our block
     rules: str = ""
     commands: str = ""  # with none, commands are hidden skills

@@ -29,7 +29,7 @@ def _inert_variable(found: re.Match[str]) -> str:
 
 def command(command: Command, target: Target) -> list[Output]:
     body = command.body
-    if not command.source.endswith(".toml") or command.templated:  # else it was written for Gemini, and means these
+    if not command.source.lower().endswith(".toml") or command.templated:  # else it is Gemini's own, and means these
         # There is no escape for `@{`, `!{` or `{{args}}`, but an empty `!{}` expands to nothing and breaks them up.
         body = re.sub(r"[@!](?=\{|\$ARGUMENTS)|\{(?=\{args\}\})", r"\g<0>!{}", body)
     path = target.facts.command_name(command.name).replace(":", "/")
@@ -45,9 +45,9 @@ def rule(rule: Rule, target: Target) -> list[Output]:
 
 def protect_instructions(text: str) -> str:
     """Outside backticks, any @word is taken for an import and replaced by an error."""
-    code_or_mention = r"(?s)(`+).*?\1|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
+    code_or_mention = r"(?s)```.*?```|`[^`]*`|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
     return (
-        re.sub(code_or_mention, lambda found: f"`{found[2]}`" if found[2] else found[0], text) if "@" in text else text
+        re.sub(code_or_mention, lambda found: f"`{found[1]}`" if found[1] else found[0], text) if "@" in text else text
     )
 
 
@@ -65,4 +65,6 @@ def hook(hook: Hook, target: Target) -> list[Output]:
         target.note(hook, "gets Gemini CLI's own JSON on stdin")
     elif "|" in matcher:
         matcher = ""  # other events take one exact word, not a pattern
-    return common.hook_entry(hook, target, common.hook_group(hook, matcher, hook.timeout and hook.timeout * 1000))
+    return common.hook_entry(
+        hook, target, common.hook_group(hook, target, matcher, hook.timeout and hook.timeout * 1000)
+    )

@@ -50,7 +50,7 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
     for item in sorted(items, key=lambda item: item.pack == BUILTIN):
         if isinstance(item, Rule) and item.trigger == "always":
             continue
-        name = _installed_name(item, target)
+        name = installed_name(item, target)
         claimed = claim(item.kind, name) if item.kind in CALLED_BY_NAME else ""
         first = taken.setdefault(claimed or item.label, item)
         if first is not item:
@@ -66,8 +66,9 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
 def _is_meant_for(item: Item, target: Target) -> bool:
     if item.targets and not any(name.startswith(target.name) for name in item.targets):
         return bool(target.skip(item, "its `targets` name other assistants"))
-    if isinstance(item, Rule) and target.own_instructions and item.body == target.user_text(target.own_instructions):
-        return bool(target.skip(item, f"is what your {target.own_instructions} says already"))
+    own = target.own_instructions if isinstance(item, Rule) and item.trigger == "always" else ""
+    if own and item.body == target.user_text(own):
+        return bool(target.skip(item, f"is what your {own} says already"))
     return True
 
 
@@ -77,12 +78,21 @@ def _render_item(item: Item, target: Target, claimed: str = "") -> Wanted | None
         return _program(item, target)
     if isinstance(item, Rule) and item.paths and sharing.gets_from_claude(target, "rules"):
         return None
+    if item.pack != BUILTIN and "CLAUDE_PLUGIN_ROOT" in item.body:
+        target.note(item, "refers to ${CLAUDE_PLUGIN_ROOT}, which only an installed Claude Code plugin has")
+    if (
+        item.source.endswith(".toml")
+        and not item.templated
+        and target.name != "gemini"
+        and re.search(r"[!@]\{", item.body)
+    ):
+        target.note(item, "only Gemini CLI expands its `!{...}` and `@{...}`")
     outputs = getattr(ASSISTANTS[target.name], item.kind)(item, target)
     cost = _context_bytes(item, target)
     return Wanted(item.label, item.kind, outputs, claimed, context_bytes=cost) if outputs else None
 
 
-def _installed_name(item: Item, target: Target) -> str:
+def installed_name(item: Item, target: Target) -> str:
     return CALLED_BY_NAME[item.kind](target.facts, item.name) if item.kind in CALLED_BY_NAME else item.name
 
 
@@ -103,6 +113,8 @@ def _always_on(rules: list[Rule], target: Target) -> Iterator[Wanted]:
     sources = sharing.instruction_sources(target)
     if len(mine := sources[target.name]) > 1:
         target.notes.append(Note(f"sees the always-on rules twice, as others need each of {' and '.join(mine)}"))
+    if (limit := target.places.instructions_limit) and sum(len(rule.body.encode()) for rule in rules) > limit:
+        target.notes.append(Note(f"reads only the first {limit:,} bytes of {mine[0]}, and the rules are longer"))
     if target.instructions not in mine:
         return
     # A shared block must be the same text whoever installs it, so one assistant's spelling stands for both.
@@ -164,4 +176,5 @@ def _with_plugin_root(item: Hook | Server, target: Target) -> Hook | Server | No
     if isinstance(item, Server):
         return replace(item, settings=json.loads(PLUGIN_ROOT.sub(lambda _: json.dumps(path)[1:-1], text)))
     # Setting the variable, as Claude Code does, works however the author quoted it.
-    return replace(item, command=f"export CLAUDE_PLUGIN_ROOT={shlex.quote(path)}; {text}")
+    start = '"${CLAUDE_PROJECT_DIR:-.}"/' if target.project else ""  # a session may have moved to a subfolder
+    return replace(item, command=f"export CLAUDE_PLUGIN_ROOT={start}{shlex.quote(path)}; {text}")

@@ -74,13 +74,15 @@ class Target:
                 self.note(item, f"`{key}` is not carried over")
         return {known[key.lower()]: value for key, value in item.extra.items() if key.lower() in known}
 
-    def tools(self, agent: Agent) -> list[str] | None:
+    def tools(self, agent: Agent, *, keep_unnamed: bool = False) -> list[str] | None:
         """The agent's tools by this assistant's names. One that cannot be named is dropped, never widened."""
         if agent.tools is None:
             return None
-        if unnamed := [tool for tool in agent.tools if tool not in self.facts.tools]:
+        unnamed = [tool for tool in agent.tools if tool not in self.facts.tools]
+        if unnamed and not keep_unnamed:
             self.note(agent, f"goes without tools that have no name here ({', '.join(unnamed)})")
-        return list(dict.fromkeys(name for tool in agent.tools for name in self.facts.tools.get(tool, ())))
+        named = dict.fromkeys(name for tool in agent.tools for name in self.facts.tools.get(tool, ()))
+        return [*named, *unnamed] if keep_unnamed else [*named]
 
     def fill(self, item: AnItem) -> AnItem:
         """The item with its placeholders replaced."""

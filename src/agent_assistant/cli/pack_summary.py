@@ -12,6 +12,7 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.cli import plans
 from agent_assistant.cli.output import printable
 from agent_assistant.content.items import Note
+from agent_assistant.content.layouts import passed_over
 from agent_assistant.content.library import Library
 from agent_assistant.errors import Failure
 from agent_assistant.install.doctor import budget_warnings, context_bytes
@@ -26,6 +27,9 @@ def summarise(library: Library, name: str, project: Path | None) -> dict[str, An
         mend = "Check --only and --exclude." if pack.left_out else "See the layouts in docs/packs.md."
         raise Failure(f"The pack {name} holds no agents, commands, rules, skills, servers or hooks. {mend}")
     items = [item for item in library.installable() if item.pack == name]
+    unread = [
+        Note("is not installed; see the layouts in docs/packs.md", one) for one in passed_over(pack.tree, pack.found)
+    ]
     assistants = {}
     for target in (Target(assistant, project) for assistant in NAMES):
         wanted = render(items, target)
@@ -35,7 +39,7 @@ def summarise(library: Library, name: str, project: Path | None) -> dict[str, An
         "name": name,
         "items": [{"kind": item.kind, "name": item.name} for item in held if item.name not in library.roles],
         "programs": [f"{item.label} {item.description}" for item in items if item.kind in ("server", "hook")],
-        "notes": msgspec.to_builtins(library.notes),
+        "notes": msgspec.to_builtins([*library.notes, *unread]),
         "assistants": assistants,
     }
 

@@ -3,7 +3,7 @@ import re
 
 import click
 
-from agent_assistant.assistants import own_skills
+from agent_assistant.assistants.own import own_skills
 from agent_assistant.cli.output import echo_json, echo_table, json_option
 from agent_assistant.content.library import Library, load_library
 from agent_assistant.content.matching import COVERS, MAX_TAKEN, Match, covering, match
@@ -46,7 +46,10 @@ def match_(words: tuple[str, ...], profile: str | None, top: int, read: bool, as
     if profile and not re.fullmatch(r"[\w-]+:[\w-]+", profile.strip()):
         raise UsageError(f"{profile!r} is not a profile. Write it as DOMAIN:CATEGORY, such as backend:execution.")
     library = load_library()
-    skills = {skill.name: skill for skill in own_skills()} | library.skills
+    skills = dict(library.skills)
+    for own in own_skills():
+        if own.name not in skills or own.label in library.added:  # a project replaces nothing
+            skills[own.name] = own
     matches = match(skills.values(), text, profile)[:top]
     taken = covering(matches)
     if as_json:

@@ -1,6 +1,7 @@
 """Jinja composition of `.j2` files: sandboxed, and bounded, because a pack's templates are a stranger's."""
 
 import sys
+import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -15,8 +16,10 @@ from agent_assistant.content.tree import MAX_TEXT_BYTES, Tree
 from agent_assistant.errors import Failure
 
 MAX_STEPS = 500_000
+MAX_SECONDS = 3  # one step, such as a filter, can be slow
 MAX_MEMORY = 50_000_000
-TOO_BIG = f"its template expands past the limit ({MAX_TEXT_BYTES // 10**6} MB of text, {MAX_STEPS:,} steps)"
+MAX_TEMPLATE = 100_000  # compiling is slow, and comes before the other limits apply
+TOO_BIG = f"its template expands past the limit ({MAX_TEXT_BYTES // 10**6} MB, {MAX_STEPS:,} steps, {MAX_SECONDS} s)"
 
 
 class Composer(ImmutableSandboxedEnvironment):
@@ -26,7 +29,10 @@ class Composer(ImmutableSandboxedEnvironment):
         """Templates are looked up in each tree in turn."""
 
         def source(name: str) -> str | None:
-            return next((tree.text(name) for tree in trees if name in tree.sizes), None)
+            text = next((tree.text(name) for tree in trees if name in tree.sizes), None)
+            if text and len(text) > MAX_TEMPLATE:
+                raise Failure(f"the template {name} is over the limit of {MAX_TEMPLATE:,} characters")
+            return text
 
         super().__init__(
             loader=FunctionLoader(source),
@@ -68,12 +74,12 @@ class Composer(ImmutableSandboxedEnvironment):
 @contextmanager
 def _bounded() -> Iterator[None]:
     """Jinja's sandbox limits what a template may touch, but not how long it loops or how much it builds."""
-    steps = 0
+    steps, deadline = 0, time.monotonic() + MAX_SECONDS
 
     def watch(frame: FrameType, event: str, arg: Any) -> Any:
         nonlocal steps
         steps += 1
-        if steps > MAX_STEPS or tracemalloc.get_traced_memory()[0] > MAX_MEMORY:
+        if steps > MAX_STEPS or time.monotonic() > deadline or tracemalloc.get_traced_memory()[0] > MAX_MEMORY:
             raise Failure(TOO_BIG)
         return watch if "__jinja_template__" in frame.f_globals else None
 

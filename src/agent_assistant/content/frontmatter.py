@@ -85,7 +85,7 @@ def _yaml(text: str) -> Any:
         from ruamel.yaml.error import YAMLError
 
     try:
-        return YAML(typ="safe").load(text)
+        return json.loads(_JSON.encode(YAML(typ="safe").load(text)))  # only what can be written back: no cycles
     except (YAMLError, ValueError, TypeError, RecursionError):
         return None
 

@@ -1,6 +1,5 @@
 """Which files of a pack are items, in the layouts that published collections use."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from agent_assistant.content.tree import Tree
+from agent_assistant.content.tree import Tree, parse_json
 from agent_assistant.errors import Failure
 
 KIND_OF_FOLDER = {
@@ -23,7 +22,11 @@ KIND_OF_ENDING = {
     **dict.fromkeys((".instructions.md", ".mdc", ".cursorrules"), "rule"),
     ".prompt.md": "command",
 }
-KIND_OF_FILE = {".mcp.json": "server", "mcp.json": "server", "hooks.json": "hook", "hooks/hooks.json": "hook"}
+KIND_OF_FILE = {
+    **dict.fromkeys((".mcp.json", "mcp.json", "mcp.jsonc"), "server"),
+    **dict.fromkeys(("hooks.json", "hooks.jsonc", "hooks/hooks.json"), "hook"),
+}
+MARKETPLACE = ".claude-plugin/marketplace.json"
 ASSISTANT_FOLDERS = (".rulesync", ".claude", ".github", ".cursor", ".gemini", ".codex", ".agents")
 INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md", "copilot-instructions.md")
 PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|contributing|code.of.conduct)(\.[\w-]+)*\.md$")
@@ -51,25 +54,49 @@ def find_items(tree: Tree, *, templated: bool) -> list[Found]:
     return found
 
 
+def passed_over(tree: Tree, found: list[Found]) -> list[str]:
+    """What an author might expect to be installed, and is not."""
+    used = {item.path for item in found}
+    expected = rf"(?i)(\.\w+/)?({'|'.join(INSTRUCTION_FILES)}|settings\.json|hooks/(.+/)?hooks\.json)|[^_]+\.md\.j2"
+    files = [path for path in tree.sizes if path not in used and re.fullmatch(expected, path)]
+    bases = {item.base for item in found}
+    plugins = [f"plugin {name}" for name, base in _marketplace(tree) if base not in bases]
+    return [path for path in files if not path.startswith(".vscode/")] + plugins
+
+
+def _marketplace(tree: Tree) -> list[tuple[str, str | None]]:
+    """Each plugin's name and folder. One that lives in another repository has no folder."""
+    if MARKETPLACE not in tree.sizes:
+        return []
+    try:
+        manifest = parse_json(tree.text(MARKETPLACE))
+        root = manifest.get("metadata", {}).get("pluginRoot", "")
+        return [(plugin.get("name", ""), _base(root, plugin.get("source"))) for plugin in manifest["plugins"]]
+    except (Failure, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise Failure(f"{tree.locate(MARKETPLACE)} is not a list of plugins ({error}). Mend or remove it.") from error
+
+
+def _base(root: str, source: Any) -> str | None:
+    if not isinstance(source, str):
+        return None
+    source = source.replace("\\", "/")
+    folder = posixpath.normpath(source if source.startswith(".") else posixpath.join(root, source))
+    if folder.split("/")[0] in ("..", ""):
+        raise ValueError(f"{source} leaves the pack")
+    return "" if folder == "." else f"{folder}/"
+
+
 def _plugins(tree: Tree) -> list[str]:
     """The folders that hold items, deepest first: those that a marketplace lists, or else the whole pack."""
-    manifest = ".claude-plugin/marketplace.json"
-    try:
-        plugins: list[dict[str, Any]] = json.loads(tree.text(manifest))["plugins"] if manifest in tree.sizes else []
-        sources = [plugin["source"] for plugin in plugins if isinstance(plugin.get("source"), str)]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise Failure(f"{tree.locate(manifest)} is not a list of plugins ({error}). Mend it or remove it.") from error
-    folders = {posixpath.normpath(source.replace("\\", "/")) for source in sources}
-    if outside := [folder for folder in folders if folder.split("/")[0] in ("..", "")]:
-        raise Failure(f"{tree.locate(manifest)} names {outside[0]}, which leaves the pack. Remove that entry.")
-    folders |= {path.rsplit("/", 2)[0] for path in tree.sizes if path.endswith("/.claude-plugin/plugin.json")}
-    bases = sorted(("" if folder == "." else f"{folder}/" for folder in folders), key=len, reverse=True)
-    return bases if sources else [*(base for base in bases if base.split("/")[0] not in NOT_CONTENT), ""]
+    listed = {base for _, base in _marketplace(tree) if base is not None}
+    marked = {path.rsplit("/", 2)[0] + "/" for path in tree.sizes if path.endswith("/.claude-plugin/plugin.json")}
+    marked = {base for base in marked if base.split("/")[0] not in NOT_CONTENT}
+    return sorted((listed or {""}) | marked, key=len, reverse=True)
 
 
 def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
     paths = [*tree.sizes, *tree.escapes]
-    skills = {path.rpartition("/")[0] for path in paths if _is_skill_file(path)}
+    skills = {path.rpartition("/")[0] for path in paths if _is_skill_file(path, templated)}
     for path in paths:
         base = next((base for base in bases if path.startswith(base)), None)
         if base is None:
@@ -82,7 +109,7 @@ def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
             continue
         if templated and any(part[0] == "_" for part in (*folders, name)):
             continue
-        if depth == 1 and _is_skill_file(path):
+        if depth == 1 and _is_skill_file(path, templated):
             yield Found("skill", path, posixpath.basename(folder), base)
         elif depth:
             continue  # one of a skill's own files
@@ -94,8 +121,8 @@ def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
             yield item
 
 
-def _is_skill_file(path: str) -> bool:
-    return path.rpartition("/")[2].lower() in ("skill.md", "skill.md.j2")
+def _is_skill_file(path: str, templated: bool) -> bool:
+    return path.rpartition("/")[2].lower().removesuffix(".j2" if templated else "") == "skill.md"
 
 
 def _parents(path: str) -> Iterator[str]:

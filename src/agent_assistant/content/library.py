@@ -7,7 +7,20 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill, Team, Workflow
+from agent_assistant.content.items import (
+    BUILTIN,
+    Agent,
+    Command,
+    Hook,
+    Item,
+    Note,
+    Rule,
+    Server,
+    Skill,
+    Team,
+    Workflow,
+    slug,
+)
 from agent_assistant.content.pack import Pack
 from agent_assistant.content.registry import OVERRIDES, Registry, find_project
 from agent_assistant.errors import Failure
@@ -20,6 +33,8 @@ class Library:
         # The user's overrides come first and the built-in pack last, because the first of a name is the one used.
         self.packs = sorted(packs, key=lambda pack: {OVERRIDES: 0, BUILTIN: 2}.get(pack.name, 1))
         self.packs += additions
+        self.added: set[str] = set()  # the labels of the items that a project brought, among the kinds loaded so far
+        self._project_packs = [pack for pack in additions if pack.name != BUILTIN]
         self._notes: list[Note] = []
         self._composing_agents = False
         for pack in self.packs:
@@ -36,7 +51,9 @@ class Library:
     @cached_property
     def roles(self) -> dict[str, Agent]:
         """The three roles of each team. An agent with a role's name replaces that role."""
-        return {name: self.agents.get(name, cast(Agent, role)) for name, role in self._merge("role").items()}
+        roles = cast(dict[str, Agent], self._merge("role"))
+        replacing = (agent for agent in self.agents.values() if agent.name in roles and agent.label not in self.added)
+        return roles | {agent.name: agent for agent in replacing}
 
     @cached_property
     def commands(self) -> dict[str, Command]:
@@ -88,8 +105,10 @@ class Library:
 
     def _merge(self, kind: str) -> dict[str, Item]:
         items: dict[str, Item] = {}
-        for item in (item for pack in self.packs for item in pack.items(kind)):
+        for holder, item in ((pack, item) for pack in self.packs for item in pack.items(kind)):
             first = items.setdefault(item.name, item)
+            if first is item and kind != "role" and holder in self._project_packs:
+                self.added.add(item.label)
             if first is item or replace(first, pack=item.pack, source=item.source) == item:
                 continue
             if item.pack == BUILTIN or first.pack == OVERRIDES != item.pack:
@@ -104,9 +123,12 @@ class Library:
         """A team or command may build on a built-in agent that is itself left out of the install."""
         if self._composing_agents:
             raise Failure("an agent cannot be composed from another agent; share a partial instead")
-        if agent := self.agents.get(name) or self._builtin_agents.get(name):
-            return agent
-        raise Failure(f"it names the agent {name}, which no pack holds")
+        agent = self.agents.get(slug(name))
+        if not agent or agent.label in self.added:
+            agent = self._builtin_agents.get(slug(name), agent)
+        if not agent:
+            raise Failure(f"it names the agent {name}, which no pack holds")
+        return agent
 
     @cached_property
     def _builtin_agents(self) -> dict[str, Agent]:

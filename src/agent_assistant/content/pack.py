@@ -18,7 +18,7 @@ from agent_assistant.content.layouts import Found, find_items
 from agent_assistant.content.programs import read_hooks, read_servers
 from agent_assistant.content.readers import read_item
 from agent_assistant.content.tree import Tree
-from agent_assistant.errors import Failure
+from agent_assistant.errors import Failure, unknown
 from agent_assistant.locations import TEMPLATES
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ TEAM_DEFAULTS = {
     "folder": "reports/",
     "lens": "correctness and the plan",
 }
+TEAM_KEYS = {*TEAM_DEFAULTS, *ROLES.values(), "name", "description", "subject", "domain", "keywords"}
+LISTS = {*ROLES.values(), "keywords", "standards", "checklist", "limits", "answer", "exit", "phases"}
 
 
 class Pack:
@@ -43,20 +45,21 @@ class Pack:
             raise Failure(f"The pack {name} is missing: there is no folder {folder}. {mend}")
         self.name, self.only, self.exclude = name, only, exclude
         self.tree = Tree(folder)
-        self.templated = "pack.toml" in self.tree.sizes
+        manifest = next((path for path in self.tree.sizes if path.lower() == "pack.toml"), "")
+        self.templated = bool(manifest)
         self.notes: list[Note] = []
         self.left_out: list[Item] = []
         self.find_agent: Callable[[str], Agent]  # set by the library, which knows the other packs' agents
-        if self.templated:
+        if manifest:
             with self._reading("pack.toml"):
-                if self.tree.toml("pack.toml").get("format", FORMAT) != FORMAT:
+                if str(self.tree.toml(manifest).get("format", FORMAT)) != str(FORMAT):
                     raise Failure("its `format` is one that only a newer agent-assistant reads")
-        self._found = find_items(self.tree, templated=self.templated)
+        self.found = find_items(self.tree, templated=self.templated)
 
     def items(self, kind: str) -> Iterator[Item]:
         """Every item of this kind that `--only` and `--exclude` let through."""
         made_from = {"role": ("team",), "command": ("command", "workflow")}.get(kind, (kind,))
-        for found in self._found:
+        for found in self.found:
             if found.kind in made_from:
                 items: list[Item] = []
                 with self._reading(found.path):
@@ -74,7 +77,8 @@ class Pack:
         names = [name.lower() for name in (item.name, f"{item.kind}s/{item.name}", item.source, *folders)]
 
         def matches(globs: tuple[str, ...]) -> bool:
-            return any(fnmatchcase(name, glob.lower().rstrip("/")) for glob in globs for name in names)
+            tidy = (glob.lower().replace("\\", "/").removeprefix("./").rstrip("/") for glob in globs)
+            return any(fnmatchcase(name, glob) for glob in tidy for name in names)
 
         return (not self.only or matches(self.only)) and not matches(self.exclude)
 
@@ -83,31 +87,35 @@ class Pack:
         """A file that cannot be read stops the run: to go on without it would uninstall its item."""
         try:
             yield
-        except (Failure, ValueError, TypeError, RecursionError) as error:
+        except (Failure, ValueError, TypeError, OverflowError, RecursionError) as error:
             if path != "pack.toml" and not self._selects(Item(name=Path(path).stem, description="", source=path)):
                 return
             mend = f"Mend it, or leave it out with `--exclude {path}`." if path != "pack.toml" else "Mend it."
-            raise Failure(f"{self.tree.locate(path)} cannot be used: {str(error).rstrip('.')}. {mend}") from error
+            cause = str(error).rstrip(".")
+            raise Failure(
+                f"{self.tree.locate(path)} cannot be used: {cause}{'' if cause[-1:] == '?' else '.'} {mend}"
+            ) from error
 
     def _read(self, kind: str, found: Found) -> Iterator[Item]:
         if found.path in self.tree.escapes:
             raise Failure("it is a link that leaves the pack")
         origin: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
         if found.kind in ("team", "workflow"):
-            yield from self._from_data(kind, self.tree.toml(found.path) | {"name": slug(found.name)}, origin)
+            yield from self._from_data(kind, _tidy(self.tree.toml(found.path)) | {"name": slug(found.name)}, origin)
             return
-        text = self._composer.compose(found.path) if found.path.endswith(".j2") else self.tree.text(found.path)
+        text = self._composer.compose(found.path) if found.path.lower().endswith(".j2") else self.tree.text(found.path)
         plugin = self.tree.locate(found.base).rstrip("/\\")
         if kind == "server":
             yield from read_servers(text, folder=plugin, **origin)
         elif kind == "hook":
             prefix = posixpath.basename(found.base.rstrip("/")) or self.name
             yield from read_hooks(text, prefix, folder=plugin, **origin)
-        elif not text.strip():
-            self.notes.append(Note("is an empty file", f"{self.name}/{found.path}", skipped=True))
         elif not found.guessed or {"name", "description"} <= set(map(str.lower, frontmatter.parse(text)[0])):
-            item = read_item(kind, found.name or self.name, found.path, text, **origin)
-            yield replace(item, assets=self._assets(found.path)) if kind == "skill" else item
+            item = read_item(kind, found.name or self.name, found.path, text, **origin) if text.strip() else None
+            if item and (item.body or kind != "rule"):
+                yield replace(item, assets=self._assets(found.path)) if kind == "skill" else item
+            elif self._selects(item or Item(name=found.name, description="", source=found.path)):
+                self.notes.append(Note("holds no text", f"{self.name}/{found.path}", skipped=True))
 
     def _assets(self, skill_file: str) -> tuple[Asset, ...]:
         folder = skill_file[: skill_file.rfind("/") + 1]
@@ -117,15 +125,17 @@ class Pack:
         return tuple(
             Asset(path[len(folder) :], self.tree.locate(path), path in self.tree.executables)
             for path in inside
-            if path != skill_file
+            # With a manifest, Claude Code would load the folder as a plugin and run its hooks and servers unasked.
+            if path != skill_file and ".claude-plugin/" not in path[len(folder) :].lower()
         )
 
     def _from_data(self, kind: str, data: dict[str, Any], origin: dict[str, Any]) -> Iterator[Item]:
         """A team's file also gives its three roles, and a workflow's gives a command for each variant."""
         name = data["name"]
         if kind in ("team", "role"):
-            data = TEAM_DEFAULTS | {"subject": name, "domain": name} | data
-            data |= {key: [data[key]] for key in ROLES.values() if isinstance(data.get(key), str)}
+            for key in sorted(data.keys() - TEAM_KEYS):
+                raise unknown("team key", key, TEAM_KEYS)
+            data = TEAM_DEFAULTS | {"subject": name, "domain": name, "description": f"The {name} team"} | data
             team = msgspec.convert(data | origin, Team)
             if kind == "team":
                 yield team
@@ -152,3 +162,13 @@ class Pack:
         # Any pack may build on the built-in partials, such as the role templates.
         trees = [self.tree] if self.name == BUILTIN else [self.tree, Tree(TEMPLATES)]
         return Composer(trees, lambda name: self.find_agent(name), trusted=self.name == BUILTIN)
+
+
+def _tidy(value: Any) -> Any:
+    """Keys in any letter case, and a lone string for a list, which a template would take a letter at a time."""
+    if isinstance(value, list):
+        return list(map(_tidy, value))
+    if not isinstance(value, dict):
+        return value
+    table = {key.lower(): _tidy(entry) for key, entry in value.items()}
+    return table | {key: [table[key]] for key in LISTS & table.keys() if isinstance(table[key], str)}

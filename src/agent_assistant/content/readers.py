@@ -9,8 +9,9 @@ from agent_assistant.content import frontmatter
 from agent_assistant.content.items import READING_TOOLS, WRITING_TOOLS, Agent, Command, Item, Rule, Skill, slug
 
 MAX_NAME = 56  # assistants stop at 64, and a name may yet get a suffix
+_WORD = r"(?:\([^()]*\)|\{[^{}]*\}|%s)+"
 TOOL_SYNONYMS = {
-    "Read": "read view read_file view_file read_many_files readfile notebookread",
+    "Read": "read view read_file view_file read_many_files readfile notebookread codebase",
     "Grep": "grep search grep_search search_file_content codebase usages rg",
     "Glob": "glob search ls list_directory list_dir find_by_name codebase",
     "Write": "write create write_file write_to_file editfiles notebookedit",
@@ -18,6 +19,8 @@ TOOL_SYNONYMS = {
     "Bash": "bash shell execute run_shell_command run_command runcommands runinterminal terminal",
     "WebFetch": "webfetch web fetch web_fetch read_url_content",
     "WebSearch": "websearch web web_search google_web_search search_web",
+    "Agent": "agent task runsubagent",
+    "TodoWrite": "todowrite todo todos write_todos",
 }
 _TOOLS: dict[str, list[str]] = {"edit": ["Write"]}  # Copilot's `edit` also creates files
 for _tool, _synonyms in TOOL_SYNONYMS.items():
@@ -34,7 +37,6 @@ class Header:
         for section in ("cursor", "claudecode"):
             if isinstance(inner := self.take(section), dict):
                 self._entries = Header(inner)._entries | self._entries
-        self.take("root")
 
     @property
     def rest(self) -> dict[str, Any]:
@@ -62,7 +64,7 @@ class Header:
             return tuple(str(word) for word in value if word)
         text = str(value)
         text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-        words = re.findall(r"(?:\([^)]*\)|\{[^}]*\}|[^,\s])+" if spaces else r"(?:\([^)]*\)|\{[^}]*\}|[^,])+", text)
+        words = re.findall(_WORD % (r"[^,\s]" if spaces else "[^,]"), text)
         return tuple(filter(None, (word.strip(" \"'") for word in words)))
 
 
@@ -105,7 +107,8 @@ def _from_toml(text: str) -> tuple[dict[str, Any], str]:
 
 
 def _usable_name(name: str, kind: str) -> str:
-    usable = re.sub(r"-*:[-:]*", ":", slug(name, keep=":" if kind == "command" else ""))
+    spelled = name.replace("++", "pp").replace("#", "sharp")  # C, C++ and C# experts are three agents
+    usable = re.sub(r"-*:[-:]*", ":", slug(spelled, keep=":" if kind == "command" else ""))
     if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", usable):  # Windows keeps these for devices
         return f"{usable}-{kind}"
     if usable and len(usable) <= MAX_NAME:
@@ -120,28 +123,37 @@ def _first_line(body: str) -> str:
 
 def _agent_tools(header: Header) -> tuple[str, ...] | None:
     named, denied = header.words("tools", "allowed-tools", spaces=True), header.words("disallowedtools", spaces=True)
-    tools = None if named is None or "*" in named else _claude_names(named)
+    tools = None if named is None or {"*", "all", "inherit"} & {*map(str.lower, named)} else _claude_names(named)
     if header.take("readonly") is True:
         denied = WRITING_TOOLS
     if denied:
         everything = READING_TOOLS + WRITING_TOOLS if tools is None else tools
-        return tuple(tool for tool in everything if tool not in _claude_names(denied))
+        barred = set(_claude_names(denied))
+        return tuple(tool for tool in everything if tool not in barred)
     return tools
 
 
 def _claude_names(tools: tuple[str, ...]) -> tuple[str, ...]:
-    known = READING_TOOLS + WRITING_TOOLS
-    names = ([tool] if tool in known else _TOOLS.get(tool.lower().partition("/")[0], [tool]) for tool in tools)
-    return tuple(dict.fromkeys(name for group in names for name in group))
+    return tuple(dict.fromkeys(name for tool in tools for name in _meanings(tool)))
+
+
+def _meanings(tool: str) -> list[str]:
+    if tool in TOOL_SYNONYMS:
+        return [tool]
+    group, _, member = tool.lower().partition("/")
+    names = _TOOLS.get(group, [tool])
+    # VS Code's `execute/getTerminalOutput` is in the shell's group, but grants no shell.
+    return [tool] if names == ["Bash"] and member not in ("", "*", "runinterminal") else names
 
 
 def _scope(header: Header, path: str) -> dict[str, Any]:
     paths = header.words("paths", "globs", "applyto") or ()
     always, trigger = header.take("alwaysapply"), header.text("trigger")
-    if str(always).lower() == "true" or trigger == "always_on" or paths == ("**",):
+    is_root = header.take("root") is True  # rulesync's main rule, whatever its globs say
+    if is_root or str(always).lower() == "true" or trigger == "always_on" or paths == ("**",):
         return {"trigger": "always"}
     if paths:
-        return {"trigger": "paths", "paths": paths}
+        return {"trigger": "paths", "paths": tuple(re.sub(r"\\(?=[\w*])", "/", glob) for glob in paths)}
     # Cursor applies a rule only on request unless it is told otherwise.
     on_request = always is not None or trigger or path.endswith(".mdc")
     return {"trigger": "request" if on_request else "always"}

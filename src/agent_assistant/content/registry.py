@@ -83,7 +83,7 @@ class Registry:
                 install = f"agent-assistant install{' --project' if self.project else ''}"
                 raise Failure(f"The pack {name} has not been fetched from {source.git}. Run `{install}`.")
             return self.checkout(name, pin)
-        folder = (self.file.parent / Path(source.path).expanduser()).resolve()
+        folder = (self.file.parent / Path(source.path.replace("\\", "/")).expanduser()).resolve()
         if self.project and not folder.is_relative_to(self.project.resolve()):
             raise Failure(f"{self.file}: the pack {name} is outside the project. Move it in, or give a git URL.")
         return folder

@@ -19,6 +19,8 @@ from agent_assistant.install.root import Root
 from agent_assistant.packs.redact import Redactor
 from agent_assistant.runner.secrets import holds_private_key, is_secret
 
+OWN_SERVERS = ("mcpServers", "mcp_servers", "mcp-servers")
+
 
 class Import:
     def __init__(self, name: str) -> None:
@@ -28,25 +30,27 @@ class Import:
         self.redactor = Redactor()
         self.files: dict[str, File] = {}
         self.notes: list[Note] = []
+        self._servers()  # first, so that their secrets are known if a file repeats them
+        self._hooks()
         for kind in ("agent", "command", "rule", "skill"):
             for item in own_items(self.target, kind, self.record.files, self._unreadable):
                 self._item(item)
         self._instructions()
-        self._servers()
-        self._hooks()
 
     def _unreadable(self, path: str, cause: Exception) -> None:
         self.notes.append(Note(f"cannot be read: {cause}", self.root.show(path), skipped=True))
 
     def _add(self, path: str, data: bytes, executable: bool = False) -> None:
-        if is_secret(path) or holds_private_key(data):
+        if is_secret(path) or holds_private_key(data) or self.redactor.finds_secret(data):
             self.notes.append(Note("may hold a secret", path, skipped=True))
         elif self.files.setdefault(path, File(path, data, executable)).data != data:
             self.notes.append(Note("another file has the same name", path, skipped=True))
 
     def _item(self, item: Item) -> None:
         source = self.root.folder / item.source
-        if item.kind == "skill":
+        if re.search(r"'(env|headers|http_headers|args|url)':", str([item.extra.get(key) for key in OWN_SERVERS])):
+            self.notes.append(Note("has MCP settings of its own, which may hold a secret", item.label, skipped=True))
+        elif item.kind == "skill":
             tree = Tree(source.parent, follow_links=True)
             for path in tree.sizes:
                 self._add(f"skills/{item.name}/{path}", Path(tree.locate(path)).read_bytes(), path in tree.executables)
@@ -67,6 +71,8 @@ class Import:
             table = json.loads(format_of(path).read(self.root.read(path) or b"", (key,)) or "{}")
         except Failure as cause:
             raise Failure(f"{self.root.show(path)} {cause}") from cause
+        if not isinstance(table, dict):
+            raise Failure(f"{self.root.show(path)}: `{key}` is not a table. Mend it.")
         return table, list(map(address_of, self.record.shared.get(path, Shared()).parts))
 
     def _servers(self) -> None:
@@ -76,22 +82,25 @@ class Import:
         servers = {}
         for name, settings in table.items():
             try:
-                if (key, name) not in ours and settings.get("enabled", True) and not settings.get("disabled"):
-                    [server] = read_servers(json.dumps({"mcpServers": {name: settings}}))
-                    servers[name] = self.redactor.server(name, server.settings)
-            except (ValueError, AttributeError) as cause:
+                for server in read_servers(json.dumps({"mcpServers": {name: settings}})):
+                    if (key, name) not in ours:
+                        servers[name] = self.redactor.server(name, server.settings)
+            except ValueError as cause:
                 self._unreadable(path, cause)
         self._add_json(".mcp.json", "mcpServers", servers)
 
     def _hooks(self) -> None:
         table, ours = self._table(self.target.places.hooks, "hooks")
-        events = {theirs.lower(): name for name, theirs in self.target.facts.events.items()}
+        tools = {theirs: name for name, names in self.target.facts.tools.items() for theirs in names}
         hooks: dict[str, list[Any]] = {}
         for hook in read_hooks(json.dumps({"hooks": table}), "imported"):
             if hook.command and all(address[-1] != f"[]{hook.command}" for address in ours):
                 handler = {"type": "command", "command": self.redactor.text("hook", hook.command)}
-                group = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [handler]}
-                hooks.setdefault(events.get(hook.event.lower(), hook.event), []).append(group)
+                handler |= {key: hook.extra[key] for key in ("if", "async") if key in hook.extra}
+                matcher = "|".join(tools.get(tool, tool) for tool in hook.matcher.split("|"))
+                hooks.setdefault(hook.event, []).append(
+                    ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+                )
         self._add_json("hooks/hooks.json", "hooks", hooks)
 
     def _add_json(self, path: str, key: str, table: dict[str, Any]) -> None:
