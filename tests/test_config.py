@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_assistant.config import config_path, load_config
+from agent_assistant.runner.config import config_path, load_config
 
 
 def save(data):

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from agent_assistant.config import load_config, set_value
 from agent_assistant.runner import seating, seats
+from agent_assistant.runner.config import load_config, set_value
 from agent_assistant.runner.events import TurnStarted
 from agent_assistant.runner.history import History
 from agent_assistant.runner.live import Board

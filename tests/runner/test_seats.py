@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from agent_assistant.config import set_value
 from agent_assistant.errors import UsageError
 from agent_assistant.runner.backends.base import Answer, Request, SeatFailed, SeatTimedOut
 from agent_assistant.runner.backends.headless import check_commands
 from agent_assistant.runner.backends.stand_in_home import read_settings
+from agent_assistant.runner.config import set_value
 from agent_assistant.runner.seats import CLI_KINDS, Seat, nested_clis_blocked, parse_seat, usable
 from agent_assistant.runner.secrets import holds_private_key, is_secret
 from tests.real import apis

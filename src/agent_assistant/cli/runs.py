@@ -12,6 +12,7 @@ from agent_assistant.cli.output import count, echo_json, echo_table, json_option
 from agent_assistant.cli.run import shared
 from agent_assistant.errors import Failure, UsageError
 from agent_assistant.runner import sitting, store
+from agent_assistant.runner.config import ROLES
 from agent_assistant.runner.events import Settings
 from agent_assistant.runner.history import History
 from agent_assistant.runner.log import Log
@@ -19,7 +20,6 @@ from agent_assistant.runner.seating import choose_seats, on_terminal
 from agent_assistant.runner.text import outline, printable, some
 from agent_assistant.runner.undo import undo_run
 
-ROLES = ("lead", "executor", "reviewer", "adversary", "defender")
 REPLY_LIMIT = 4 << 20  # bytes
 
 run_argument = click.argument("run", required=False)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import click
 
-from agent_assistant.config import load_config, set_value
 from agent_assistant.errors import UsageError
+from agent_assistant.runner.config import load_config, set_value
 from agent_assistant.runner.seats import Seat, nested_clis_blocked, parse_seat, usable
 
 WRITING_ROLES = ("executor",)

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from agent_assistant.config import load_config
 from agent_assistant.runner.backends.base import Answer, Request, SeatFailed, SeatTimedOut
+from agent_assistant.runner.config import load_config
 from agent_assistant.runner.process import in_background, wait_for
 
 CAN_WRITE = False

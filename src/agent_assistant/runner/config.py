@@ -1,7 +1,5 @@
 """The user's own settings, in config.toml. No file in a project is ever read as one."""
 
-import os
-import shutil
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -9,11 +7,12 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from agent_assistant import locations
+from agent_assistant import atomic, locations
 from agent_assistant.errors import UsageError, unknown
 
 FORMAT = 1
-SEAT_KEYS = ("lead", "executor", "reviewer", "adversary", "defender", "default")
+ROLES = ("lead", "executor", "reviewer", "adversary", "defender")
+SEAT_KEYS = (*ROLES, "default")
 KEYS = (*(f"seats.{name}" for name in SEAT_KEYS), "llama.url")
 
 
@@ -70,7 +69,7 @@ def _known(key: str) -> str:
 
 
 def _checked(key: str, value: object) -> str:
-    from agent_assistant.runner.seats import parse_seat
+    from agent_assistant.runner.seats import parse_seat  # the llama seat reads this config
 
     if not isinstance(value, str):
         raise UsageError(f"{key} must be text. Put it in quotes.")
@@ -134,12 +133,4 @@ def _edit(key: str, value: str | None) -> None:
         edited = tomlkit.dumps(document)
         if _parse(edited) != wanted:  # tomlkit can move a neighbouring key into the table that it adds
             raise UsageError(f"{path}: {key} cannot be changed without disturbing other lines. Edit it by hand.")
-        _replace(path, edited)
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_name(f"{path.name}.new")
-    draft.write_bytes(text.encode())
-    if path.exists():
-        shutil.copymode(path, draft)
-    os.replace(draft, path)
+        atomic.write_through(path, edited.encode())
