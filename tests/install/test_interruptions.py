@@ -106,6 +106,15 @@ def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack,
     assert number > 10
 
 
+def test_files_that_a_power_cut_left_empty_are_made_again(run, home, use_pack):
+    use_pack(PACK)
+    run(*INSTALL)
+    finished = snapshot(home)
+    write(home, {".codex/agents/reviewer.toml": ""})
+    run(*INSTALL)
+    assert snapshot(home) == finished
+
+
 def test_a_run_that_is_stopped_at_its_last_write_is_not_up_to_date(run, home, use_pack):
     use_pack(PACK)
     run(*INSTALL)

@@ -191,6 +191,13 @@ def test_hand_written_settings_come_back_as_they_were(run, project, team, settin
     assert file.read_bytes().decode() == settings
 
 
+def test_settings_that_a_killed_run_half_wrote_do_not_stay(run, project):
+    before = files(project)
+    write(project, {"agent-assistant.toml.agent-assistant-tmp": "format"})
+    run("uninstall", "--all", "--project")
+    assert files(project) == before
+
+
 def test_a_typo_in_the_settings_names_the_file(run, project):
     write(project, {"agent-assistant.toml": "assistants = ['codx']\n"})
     assert "agent-assistant.toml: There is no assistant" in run("status", "--project", exit=1).stderr

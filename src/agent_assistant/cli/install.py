@@ -55,12 +55,11 @@ def command(
         names = names or _offer(job)
         if not dry_run:
             checkouts.keep(job.registry)
-        unsaved = True
-        for outcome in job.outcomes(names, []):
-            if not dry_run and not outcome.error:
-                if unsaved:  # only now, so that a refusal leaves nothing behind
-                    _remember(job, names)
-                    unsaved = False
+        for number, outcome in enumerate(job.outcomes(names, [])):
+            # A project has one plan, and if that is refused nothing is left behind.
+            if not dry_run and number == 0 and not (project and outcome.error):
+                _remember(job, names)
+            if not dry_run:
                 plans.carry_out(outcome)
             if as_json:
                 entries += plans.as_data(outcome)
@@ -113,8 +112,8 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
             _say_what_next(job, name, goal.target.places.advice)
     plans.echo_put_back(plan, dry_run=dry_run)
     if job.project and not plan.before.assistants and not dry_run:
-        settings = " and ".join(file.name for file in (job.registry.file, job.registry.lock_file) if file.exists())
-        click.echo(f"Commit {settings}. Commit {RECORD} together with the installed files, or ignore both.")
+        settings = ", ".join(file.name for file in (job.registry.file, job.registry.lock_file) if file.exists())
+        click.echo(f"Commit {settings} and {RECORD} together with the installed files.")
 
 
 def _say_what_next(job: Job, name: str, advice: str) -> None:

@@ -11,7 +11,7 @@ from agent_assistant.install.plan import Plan
 from agent_assistant.install.root import RECORD
 
 PASSES_CHECK = ("current", "theirs")
-WORDS = {"unwanted": "obsolete", "theirs": "yours", "unapproved": "not agreed to"}
+WORDS = {"unwanted": "obsolete", "theirs": "yours", "unapproved": "skipped"}
 
 
 @click.command("status")
@@ -69,11 +69,12 @@ def _report(outcome: Outcome) -> bool:
         holds = plans.holdings(one.kind for one in outcome.items(name)) if goal else "not installed, but some is left"
         plans.echo_heading(name, f"{holds}; up to date" if goal and not off and not plan.interrupted else holds)
         for step in off:
-            detail = f": {step.detail}" if step.detail else ""
-            click.echo(printable(f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}{detail}"))
+            detail = step.detail or (f"in place of our {step.item}" if step.state == "theirs" else "")
+            line = f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}"
+            click.echo(printable(f"{line}: {detail}" if detail else line))
         target = f"{name} --project" if plan.root.is_project else name
         mend = f"agent-assistant {'install' if goal else 'uninstall'} {target}"
-        if plans.tally(off) or any(step.state == "unapproved" for step in off):
+        if plans.tally(off) or any(step.state == "unapproved" for step in off) or not (goal or off):
             click.echo(f"  Run `{mend}`.")
         if any(step.state == "edited" for step in off):
             click.echo(f"  Your edits are kept. `{mend} --force` moves them to a backup.")

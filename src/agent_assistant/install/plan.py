@@ -41,7 +41,7 @@ class Step(Struct, frozen=True):
     path: str
     owners: tuple[str, ...]
     item: str = ""
-    detail: str = ""  # why, where the state alone would mislead; for a program, what it runs
+    detail: str = ""  # why, where the state alone does not say
     backup: str = ""  # set where --force overrode the verdict
 
     @property

@@ -21,6 +21,8 @@ def plan_file(plan: Plan, path: str, want: Want[File] | None) -> None:
     wanted = digest(want.output.data) if want else None
     actual = wanted if want and data == want.output.data else None if data is None else digest(data)
     state = judge(actual, recorded, wanted)
+    if state == "edited" and not data:  # what a power cut leaves of a file that we did not sync
+        state = "outdated" if want else "unwanted"
     executable = bool(want and want.output.executable)
     if recorded and sys.platform == "win32":  # which has no such bit, and must not drop it for the other clones
         executable = recorded.executable

@@ -38,6 +38,11 @@ def plan_shared_file(plan: Plan, path: str, wants: dict[str, Want[Part]], approv
         plan.after.shared[path] = kept
 
 
+def _name(address: tuple[str, ...]) -> str:
+    """For a part that no item wants any longer."""
+    return "always-on rules" if address == BLOCK else f"entry in {'.'.join(address).partition('.[]')[0]}"
+
+
 class _Edit:
     """The changes to one file, held apart from the plan until all of them have worked."""
 
@@ -62,10 +67,10 @@ class _Edit:
         if state == "gone" or (state == "theirs" and address != BLOCK and actual == wanted):
             return
         owners = want.owners if want else recorded.owners if recorded else ()
-        item = want.item if want else " ".join(address).replace("[]", "") or "always-on rules"
+        item = want.item if want else _name(address)
         forced, detail = self._conflict(state, address, item, owners)
         if want and want.runs and (forced or state in ("missing", "outdated")) and not approve(want.item, want.runs):
-            state, forced, detail = "unapproved", False, want.runs
+            state, forced, detail = "unapproved", False, f"{item} runs {want.runs}"
         if forced:
             self.backup = self.plan.backup_for(self.path, same_as=self.original)
             self.after.replaced = text if state == "theirs" else self.after.replaced

@@ -50,7 +50,8 @@ def remove_stagings(root: Root) -> None:
 
 def _can_go(folder: Path) -> bool:
     """The record may have come from another machine, where this was a plain folder that we made."""
-    is_fixed = folder.is_symlink() or os.path.ismount(folder) or Path.home().is_relative_to(folder)
+    is_link = folder.resolve() != folder.parent.resolve() / folder.name  # or a junction, on Windows
+    is_fixed = is_link or os.path.ismount(folder) or Path.home().is_relative_to(folder)
     return not is_fixed and os.access(folder.parent, os.W_OK)
 
 

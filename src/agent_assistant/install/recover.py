@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from agent_assistant.errors import Failure
 from agent_assistant.install.formats import format_of
-from agent_assistant.install.record import Record, Shared, address_of, digest
+from agent_assistant.install.record import Owned, Record, Shared, address_of, digest
 from agent_assistant.install.root import Root
 
 
@@ -14,7 +14,7 @@ def settle(record: Record, root: Root) -> Record:
         return record
     files, shared = dict(record.files), dict(record.shared)
     for path, entry in intent.files.items():
-        if entry != files.get(path) and (data := root.read(path)) is not None and digest(data) == entry.hash:
+        if entry != files.get(path) and _holds(root.read(path), entry):
             files[path] = entry
     created = {path.casefold() for path in files.keys() - record.files.keys()}
     for path in record.files.keys() - intent.files.keys():
@@ -40,6 +40,10 @@ def settle(record: Record, root: Root) -> Record:
         made=intent.made,
         intent=None,
     )
+
+
+def _holds(data: bytes | None, entry: Owned) -> bool:
+    return data is not None and (not data or digest(data) == entry.hash)  # a power cut can leave it empty
 
 
 def _was_written(root: Root, path: str, before: Shared, after: Shared) -> bool:

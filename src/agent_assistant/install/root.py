@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from agent_assistant.errors import Failure
 
 RECORD = ".agent-assistant.json"
 BACKUPS = ".agent-assistant-backups"
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Root:
@@ -36,8 +38,7 @@ class Root:
 
     def read(self, path: str) -> bytes | None:
         try:
-            with open(self.locate(path), "rb", buffering=0) as file:
-                return file.read()
+            return _read(self.locate(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
@@ -113,8 +114,9 @@ class Root:
             raise Failure(f"{full} is a link to {real}, outside the project's files. Replace it with a real one.")
         if as_folder and not os.path.isdir(full):
             raise Failure(f"{full} is a file where a folder is needed. Move it away.")
-        # The mode is asked too, because root passes every access test.
-        if not os.access(real, os.W_OK) or not os.stat(real).st_mode & (stat.S_IWUSR | stat.S_IWGRP):
+        # The mode is asked too, because root passes every access test. Windows marks writable folders read-only.
+        has_mode = sys.platform == "win32" or os.stat(real).st_mode & (stat.S_IWUSR | stat.S_IWGRP)
+        if not os.access(real, os.W_OK) or not has_mode:
             name = full if real == os.path.abspath(full) else f"{full} (a link to {real})"
             raise Failure(f"{name} is read-only. Make it writable, or manage it with the tool that owns it.")
 
@@ -132,6 +134,15 @@ class Root:
 
     def abandoned_stagings(self) -> list[int]:
         return [level for level in range(1, max(1, self.missing_levels()) + 1) if self.staging(level).is_dir()]
+
+
+def _read(full: str) -> bytes:
+    """With fewer system calls than `open` makes, which tells in a run that does little but read small files."""
+    descriptor = os.open(full, _READ)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 65536), b""))
+    finally:
+        os.close(descriptor)
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

@@ -1,6 +1,8 @@
 """Saving the list of packs and its lock file. Only the keys that change are touched, so the user's comments stay."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,9 @@ LOCK_HEADER = b"# Written by agent-assistant. `agent-assistant pack update` move
 
 def save(registry: Registry) -> None:
     stored = Registry(registry.project)
+    for file in (registry.file, registry.lock_file) if registry.project else ():
+        with suppress(OSError):
+            os.unlink(f"{file}{atomic.TEMPORARY}")  # left by a killed run
     pins = {name: pin for name in registry.settings.packs if (pin := registry.pin(name))}
     if pins != stored.lock.packs:
         lock = LOCK_HEADER + _edited(b"", (), {}, _plain(Lock(FORMAT, pins))) if pins else None

@@ -106,7 +106,7 @@ def _canonical(value: Any) -> str | None:
 
 
 def _name(address: Address) -> str:
-    return ".".join(address) or "the top level"
+    return ".".join(segment for segment in address if not segment.startswith(ELEMENT)) or "the top level"
 
 
 def _check_parents(tree: Any, address: Address) -> None:
