@@ -128,6 +128,14 @@ def test_instructions_keep_their_bytes_and_line_ends(run, home, pack, content):
     assert file.read_bytes() == content
 
 
+def test_a_line_added_just_above_the_block_keeps_its_line_end(run, home, pack):
+    file = write(home, {".codex/AGENTS.md": "no final newline"}) / ".codex/AGENTS.md"
+    run("install", "codex")
+    file.write_text(file.read_text().replace(START, f"added\n{START}"))
+    run("uninstall", "codex")
+    assert file.read_text() == "no final newline\nadded\n"
+
+
 def test_text_above_and_below_the_block_survives(run, home, pack):
     run("install", "codex")
     file = home / ".codex/AGENTS.md"

@@ -1,5 +1,6 @@
 """A block between two marker lines in the user's Markdown. Their bytes are never decoded, so they cannot change."""
 
+import hashlib
 import re
 from codecs import BOM_UTF8
 
@@ -7,7 +8,6 @@ from agent_assistant.assistants.wanted import END, START
 from agent_assistant.errors import Failure
 
 _MARKER = re.compile(rb"(%b|%b)[ \t]*(?:\r?\n|\Z)" % (START.encode(), END.encode()))
-ADDED_NEWLINE = "added a newline"
 
 
 def read(data: bytes, address: tuple[str, ...]) -> str | None:
@@ -27,7 +27,7 @@ def write(data: bytes, address: tuple[str, ...], value: str, undo: str) -> tuple
     if data in (b"", BOM_UTF8) or data.endswith(b"\n"):
         return data + block, ""
     # After a lone CR, a bare LF would be read back as half of a CRLF.
-    return data + (b"\r\n" if data.endswith(b"\r") else newline) + block, ADDED_NEWLINE
+    return data + (b"\r\n" if data.endswith(b"\r") else newline) + block, _newline_note(data)
 
 
 def erase(data: bytes, address: tuple[str, ...], undo: str) -> tuple[bytes, str]:
@@ -35,9 +35,14 @@ def erase(data: bytes, address: tuple[str, ...], undo: str) -> tuple[bytes, str]
     if not found:
         return data, ""
     above, below = data[: found[0].start()], data[found[1].end() :]
-    if undo == ADDED_NEWLINE and not below:
-        above = re.sub(rb"\r?\n\Z", b"", above)
-    return above + below, ""
+    unended = re.sub(rb"\r?\n\Z", b"", above)
+    return unended if undo == _newline_note(unended) and not below else above + below, ""
+
+
+def _newline_note(above: bytes) -> str:
+    """Which line we had to end. One that the user has since put below it keeps its own line end."""
+    last_line = above.rpartition(b"\n")[2].removeprefix(BOM_UTF8)
+    return f"added a newline after {hashlib.sha256(last_line).hexdigest()[:8]}"
 
 
 def _markers(data: bytes) -> list[re.Match[bytes]]:
