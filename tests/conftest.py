@@ -44,6 +44,9 @@ def home(tmp_path_factory, monkeypatch, system_path):
             monkeypatch.delenv(name)
     for name, value in {"HOME": folder, "USERPROFILE": folder, "PATH": system_path, "LANG": "C.UTF-8"}.items():
         monkeypatch.setenv(name, str(value))
+    if sys.platform == "win32":  # where our own folders do not follow the home
+        for name in ("APPDATA", "LOCAL_APPDATA"):
+            monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder / ".config"))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return folder
 

@@ -37,8 +37,14 @@ class LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when a pager or `head` stops reading
         except (Failure, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {_explain(error)}", err=True)
             ctx.exit(error.exit_code if isinstance(error, Failure) else 1)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Mend that and run the command again."
+    return str(error)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
