@@ -176,6 +176,7 @@ def main(source):
         for name in SYSTEM_PROGRAMS:
             (system / name).symlink_to(shutil.which(name))
         lab = Lab(namespace, home, project, scratch, system)
+        lab.env["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"] = "1000000"  # or a large pack never reaches the model
         os.environ.clear()
         os.environ.update(HOME=str(home), PATH=str(system), LANG="C.UTF-8")
         os.chdir(project)

@@ -76,7 +76,7 @@ def test_a_name_and_a_description_are_derived():
         ("tools: [execute/runInTerminal]", ("Bash",)),
         ("tools: [codebase, execute/testFailure]", ("Read", "Grep", "Glob", "execute/testFailure")),
         ("disallowedTools: Write, Edit, Bash", ("Read", "Grep", "Glob", "WebFetch", "WebSearch")),
-        ("readonly: true", ("Read", "Grep", "Glob", "WebFetch", "WebSearch")),
+        ("readonly: Yes", ("Read", "Grep", "Glob", "WebFetch", "WebSearch")),
     ],
 )
 def test_tools_in_every_spelling(line, tools):
@@ -93,6 +93,7 @@ def test_tools_in_every_spelling(line, tools):
         ("a.mdc", "description: d\nglobs:", "request", ()),
         ("a.md", "root: true\nglobs: ['**/*']", "always", ()),
         ("a.md", "paths: src\\api\\**", "paths", ("src/api/**",)),
+        ("a.instructions.md", "applyTo: ['*']", "always", ()),
         ("a.instructions.md", "applyTo: '**'", "always", ()),
     ],
 )

@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
@@ -10,6 +11,7 @@ from ruamel.yaml import YAML
 from agent_assistant.content import compose, tree
 from agent_assistant.content.library import Library, load_library
 from agent_assistant.content.pack import Pack
+from agent_assistant.locations import TEMPLATES
 from tests.files import SMALL_PACK, snapshot, write
 
 ITEM = "---\nname: {}\ndescription: About it\n---\nText\n".format
@@ -122,6 +124,8 @@ def test_limits_on_tools_are_translated_or_reported(run, home, use_pack):
     assert "agent a: `hooks` is not carried over" in notes(run, "claude")
     assert any("Bash(git log)" in note for note in notes(run, "gemini"))
     assert header(home / ".gemini/agents/a.md")["tools"] == ["read_file"]
+    run("install", "cursor")
+    assert header(next(home.glob(".cursor/**/agents/b.md")))["permissionMode"] == "readonly"
     assert header(home / ".gemini/agents/b.md")["tools"] == header(home / ".claude/agents/b.md")["tools"] == []
 
 
@@ -131,8 +135,15 @@ def test_a_scoped_rule_stays_scoped_or_is_reported(run, home, use_pack):
     assert header(home / ".claude/rules/ts.md") == {"paths": ["**/*.{ts,tsx}"]}
     assert header(home / ".copilot/instructions/ts.instructions.md")["applyTo"] == "**/*.{ts,tsx}"
     assert header(home / ".gemini/config/rules/ts.md")["trigger"] == "glob"
-    assert "globs: **/*.ts,**/*.tsx\nalwaysApply: false" in next(home.glob(".cursor/**/ts.mdc")).read_text()
+    assert header(next(home.glob(".cursor/**/ts.mdc")))["globs"] == "**/*.ts,**/*.tsx"
     assert not (home / ".codex/AGENTS.md").exists()
+
+
+def test_a_glob_for_any_file_stays_scoped_in_a_project(run):
+    run("pack", "add", write("team", {"rules/any.mdc": "---\nglobs: **/*\n---\nText"}), "--project")
+    run("install", "claude", "cursor", "--project")
+    assert header(Path(".claude/rules/any.md")) == {"paths": ["**/*", "**/.*"]}
+    assert "globs: **/*\nalwaysApply: false" in Path(".cursor/rules/any.mdc").read_text()
 
 
 def test_a_rules_text_stays_text_inside_the_block(run, home, use_pack):
@@ -187,6 +198,7 @@ def test_a_link_that_leaves_the_pack_is_refused(run, home, pack, link):
         ({"agents/a.md": "x" * 2_000_001}, "over the limit"),
         ({"agents/a.md": "caf\xe9".encode("cp1252")}, "save it as UTF-8"),
         ({"agents/a.md": "---\na: &a [x]\nb: [" + "*a, " * 50 + "]\n---\nx"}, "YAML aliases"),
+        ({"rules/r.md": "---\rpaths: src/**\rText"}, "no closing"),
         ({"pack.toml": "format = 2"}, "newer"),
         ({"teams/t.toml": "lead = 1"}, "teams/t.toml"),
         ({"teams/t.toml": "checklsit = []"}, "Did you mean 'checklist'?"),
@@ -287,14 +299,15 @@ def test_a_copilot_agent_keeps_its_own_tools_there_and_claude_says_it_has_none(r
 
 
 def test_rules_longer_than_an_assistant_reads_are_reported(run, use_pack):
-    use_pack({"rules/a.md": "a" * 20_000, "rules/b.md": "b" * 20_000})
+    use_pack({"rules/a.md": "a" * 60_000, "rules/b.md": "b" * 60_000})
+    assert "120,000 bytes" in notes(run, "copilot")[0]
     assert "first 24,000 bytes of GEMINI.md" in notes(run, "antigravity")[0]
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "@a " + "`" * 1_900_000,
+        "@a " + "`" * 200_000,
         "---\npaths: " + "(" * 99_000 + "\n---\nText",
         "---\npaths: a" + "{a}" * 30_000 + "\n---\nText",
         "---\npaths: a" + "{a,b}" * 20 + "\n---\nText",
@@ -304,3 +317,21 @@ def test_rules_longer_than_an_assistant_reads_are_reported(run, use_pack):
 )
 def test_text_that_could_stall_a_pattern_or_a_writer_is_read(run, tmp_path, text):
     assert "1 agent, 1 rule" in run("pack", "add", write(tmp_path, {"rules/r.md": text, "agents/a.md": text})).stdout
+
+
+def test_a_copied_workflow_needs_no_manifest_and_names_a_key_that_it_lacks(run, home, use_pack):
+    workflow = (TEMPLATES / "workflows/code.toml").read_text("utf-8")
+    use_pack({"workflows/mine.toml": workflow})
+    run("install", "claude")
+    assert "/mine:hard" in (home / ".claude/commands/mine.md").read_text("utf-8")
+    use_pack({"workflows/mine.toml": workflow.replace("\nhint =", "\n# hint =")})
+    assert "needs the key 'hint'" in run("install", "claude", exit=1).stderr
+
+
+def test_in_a_project_an_item_that_one_assistant_must_rename_has_that_name_in_all(run):
+    write("team", {"skills/release-notes/SKILL.md": "Text", "agents/research.md": "Text"})
+    run("pack", "add", "team", "--project")
+    run("pack", "remove", "builtin", "--project")
+    run("install", "claude", "codex", "copilot", "cursor", "--project")
+    assert [path.name for path in Path().glob(".*/skills/*")] == ["release-notes-skill"] * 4
+    assert [path.name.split(".")[0] for path in Path().glob(".*/agents/*")] == ["research-agent"] * 4

@@ -2,14 +2,19 @@
 
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from agent_assistant.assistants.facts import facts_of
 from agent_assistant.content.library import load_library
+from tests.conftest import OUTER_ENV
 from tests.files import git, write
 from tests.real.lab import ASSISTANTS
 from tests.real.script import Say, Shell, Tool, Write
+from tests.real.store import STORE
 
 pytestmark = pytest.mark.real
 
@@ -121,6 +126,15 @@ def test_cursors_loader_counts_our_rule_and_commands_inside_and_outside_the_home
         assert counts["CursorPluginsAgentSkillsService"]["ruleCount"] == 1
 
 
+def test_a_rule_for_any_file_loads_and_is_not_always_on(lab, run, use_pack):
+    use_pack({"rules/any.mdc": "---\nglobs: **/*\n---\n# Title\nSCOPED TEXT"})
+    run("install", "copilot", "cursor")
+    text = lab.first_request("copilot").text
+    assert "any.instructions.md" in text
+    assert "SCOPED TEXT" not in text
+    assert lab.cursor_counts()["CursorPluginsAgentSkillsService"]["ruleCount"] == 1
+
+
 def test_the_hook_fires_in_claude_and_uninstall_restores_the_settings(lab, run):
     settings = b'{\r\n\t"theme": "dark"\r\n}'
     write(lab.home, {".claude/settings.json": settings})
@@ -221,7 +235,7 @@ def test_awkward_text_reaches_geminis_model_as_written(lab, run, use_pack):
 @pytest.mark.parametrize("peers", [["--all"], []], ids=["with all", "without codex"])
 def test_in_a_project_each_assistant_sees_each_item_once(lab, run, assistant, peers):
     scoped = {
-        "rules/scoped.md": "---\npaths: '**/*.py'\n---\nSCOPED TEXT",
+        "rules/scoped.md": "---\npaths: '**/*'\n---\nSCOPED TEXT",
         "skills/s/SKILL.md": "---\nname: only-once\n---\nUnique",
     }
     git(write(lab.project, {f"team/{name}": text for name, text in scoped.items()}), "init")
@@ -236,3 +250,12 @@ def test_in_a_project_each_assistant_sees_each_item_once(lab, run, assistant, pe
     assert first.text.count(library.agents["tester"].description) == (assistant != "gemini")  # it asks first
     assert [command.name for command in library.commands.values() if command.description in first.text] == []
     assert complaints(lab, assistant, first) == ""
+
+
+def test_the_script_that_proves_a_pack_passes_the_sample(lab, run):
+    run("pack", "new", "sample")
+    script = Path(__file__).parents[2] / "scripts/check_pack.py"
+    env = {"PATH": OUTER_ENV["PATH"], "HOME": str(lab.home), "AGENT_ASSISTANT_TEST_STORE": str(STORE)}
+    output = subprocess.check_output([sys.executable, script, "sample"], env=env, text=True)
+    assert "Claude Code: 4 loaded, 0 reported" in output
+    assert "Gemini CLI: 3 loaded, 1 reported" in output

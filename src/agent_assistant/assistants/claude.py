@@ -37,7 +37,7 @@ def command(command: Command, target: Target) -> list[Output]:
 def rule(rule: Rule, target: Target) -> list[Output]:
     if rule.trigger == "request":
         return target.skip(rule, "applies on request, which a rule cannot do here")
-    return [common.markdown(f"{target.places.rules}/{rule.name}.md", {"paths": list(rule.paths) or None}, rule.body)]
+    return [common.markdown(f"{target.places.rules}/{rule.name}.md", {"paths": common.globs(rule) or None}, rule.body)]
 
 
 def server(server: Server, target: Target) -> list[Output]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from agent_assistant.assistants import common
-from agent_assistant.assistants.facts import facts_of
+from agent_assistant.assistants.facts import facts_among, facts_of
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output
 from agent_assistant.content.items import Agent, Command, Hook, Rule, Server, Skill
@@ -33,7 +33,7 @@ def command(command: Command, target: Target) -> list[Output]:
 
 
 def skill(skill: Skill, target: Target) -> list[Output]:
-    files = common.skill_files(skill, target, facts_of("cursor").skill_name(skill.name))
+    files = common.skill_files(skill, target, facts_among("cursor", target.peers).skill_name(skill.name))
     hide = _hide(files[0])
     if skill.extra.get("disable-model-invocation") and all(file.path != hide.path for file in files):
         files.append(hide)

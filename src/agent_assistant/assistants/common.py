@@ -9,7 +9,7 @@ from typing import Any
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Part
 from agent_assistant.content import frontmatter
-from agent_assistant.content.items import Command, Hook, Item, Server, Skill
+from agent_assistant.content.items import Command, Hook, Item, Rule, Server, Skill
 
 MAX_DESCRIPTION = 1024
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -73,6 +73,11 @@ def command_body(command: Command, target: Target) -> str:
     if command.allowed_tools and not command.templated:
         target.note(command, "`allowed-tools` is not carried over, so its tools may ask for permission")
     return command.body.replace("$ARGUMENTS", target.facts.arguments)
+
+
+def globs(rule: Rule) -> list[str]:
+    """Claude Code and Copilot take a lone glob for any file to mean always on, but not a pair that means the same."""
+    return ["**/*", "**/.*"] if rule.paths and {*rule.paths} <= {"*", "**/*", "**/**", "/**"} else [*rule.paths]
 
 
 def key(path: str, address: tuple[str, ...], value: Any, seed: str = "") -> Part:

@@ -22,7 +22,7 @@ def command(command: Command, target: Target) -> list[Output]:
 def rule(rule: Rule, target: Target) -> list[Output]:
     if rule.trigger == "request":
         return target.skip(rule, "applies on request, which a rule cannot do here")
-    header = {"applyTo": ",".join(rule.paths) or "**", "description": rule.description if rule.paths else None}
+    header = {"applyTo": ",".join(common.globs(rule)) or "**", "description": rule.description if rule.paths else None}
     return [common.markdown(f"{target.places.rules}/{rule.name}.instructions.md", header, rule.body)]
 
 

@@ -1,4 +1,4 @@
-"""Cursor. It reads the headers of rules and agents line by line, not as YAML, so quotes would stay in the value."""
+"""Cursor. It reads a project's headers line by line, where quotes would stay in the value, and a plugin's as YAML."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from math import prod
 from agent_assistant.assistants import common
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output
+from agent_assistant.content.frontmatter import quote
 from agent_assistant.content.items import Agent, Command, Hook, Rule, Server
 
 MAX_GLOBS = 200
@@ -22,6 +23,8 @@ def agent(agent: Agent, target: Target) -> list[Output]:
     if agent.tools is not None and not agent.read_only:
         target.note(agent, "Cursor cannot limit an agent to a list of tools")
     header = {"name": name, "description": _bare(agent.description), "readonly": "true" if agent.read_only else ""}
+    if agent.read_only and target.places.plugin:
+        header["permissionMode"] = "readonly"  # the only spelling that its plugin loader reads
     return _files(f"{target.places.agents}/{name}.md", header, agent.body or agent.description, target)
 
 
@@ -30,9 +33,10 @@ def command(command: Command, target: Target) -> list[Output]:
 
 
 def rule(rule: Rule, target: Target) -> list[Output]:
+    globs = ",".join(glob for path in rule.paths for glob in _without_braces(path))
     header = {
         "description": _bare(rule.description),
-        "globs": ",".join(glob for path in rule.paths for glob in _without_braces(path)),
+        "globs": quote(globs) if globs and target.places.plugin else globs,  # to YAML, a bare * starts an alias
         "alwaysApply": "true" if rule.trigger == "always" else "false",
     }
     return _files(f"{target.places.rules}/{rule.name}.mdc", header, rule.body, target)

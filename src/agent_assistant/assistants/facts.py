@@ -74,6 +74,7 @@ class Facts(Struct, frozen=True, forbid_unknown_fields=True):
     tools: dict[str, tuple[str, ...]] = {}
     keys: dict[str, tuple[str, ...]] = {}
     events: dict[str, str] = {}
+    peers_commands: frozenset[str] = frozenset()  # see `facts_among`
 
     @property
     def override(self) -> Path | None:
@@ -100,7 +101,7 @@ class Facts(Struct, frozen=True, forbid_unknown_fields=True):
         return self.prefix + self.command_name(name)
 
     def skill_name(self, name: str) -> str:
-        return f"{name}-skill" if name in self.builtin_commands else name
+        return f"{name}-skill" if name in self.builtin_commands or name in self.peers_commands else name
 
     def agent_name(self, name: str) -> str:
         return f"{name}-agent" if name in self.builtin_agents else name
@@ -111,6 +112,17 @@ def facts_of(name: str) -> Facts:
     data = tomllib.loads((CODE_ASSISTANTS / name / "assistant.toml").read_text("utf-8"))
     words = {key: data[key].split() for key in ("builtin_agents", "builtin_commands")}
     return msgspec.convert(data | words | {"name": name}, Facts)
+
+
+@cache
+def facts_among(name: str, peers: tuple[str, ...]) -> Facts:
+    """A project's assistants read each other's skills and agents, and see one twice unless all give it one name."""
+    everyone = [facts_of(one) for one in (name, *peers)]
+    return msgspec.structs.replace(
+        everyone[0],
+        builtin_agents=frozenset(word for facts in everyone for word in facts.builtin_agents),
+        peers_commands=frozenset(word for facts in everyone[1:] for word in facts.builtin_commands),
+    )
 
 
 def parse_names(words: tuple[str, ...] | list[str]) -> list[str]:

@@ -44,10 +44,10 @@ def rule(rule: Rule, target: Target) -> list[Output]:
 
 
 def protect_instructions(text: str) -> str:
-    """Outside backticks, any @word is taken for an import and replaced by an error."""
-    code_or_mention = r"(?s)```.*?```|`[^`]*`|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
+    """Outside backticks, any @word is taken for an import and replaced by an error. Code is found as Gemini does."""
+    code_or_mention = r"(?s)(`{1,16}).*?\1|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
     return (
-        re.sub(code_or_mention, lambda found: f"`{found[1]}`" if found[1] else found[0], text) if "@" in text else text
+        re.sub(code_or_mention, lambda found: f"`{found[2]}`" if found[2] else found[0], text) if "@" in text else text
     )
 
 

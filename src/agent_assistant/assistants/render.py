@@ -16,6 +16,7 @@ from agent_assistant.assistants.wanted import BLOCK, END, START, Output, Part, W
 from agent_assistant.content.items import BUILTIN, Agent, Command, Hook, Item, Note, Rule, Server, Skill
 from agent_assistant.locations import APP, CODE_ASSISTANTS
 
+LARGE_RULES = 100_000
 CALLED_BY_NAME = {"agent": Facts.agent_name, "command": Facts.command_name, "skill": Facts.skill_name}
 PLUGIN_ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b")
 
@@ -113,8 +114,13 @@ def _always_on(rules: list[Rule], target: Target) -> Iterator[Wanted]:
     sources = sharing.instruction_sources(target)
     if len(mine := sources[target.name]) > 1:
         target.notes.append(Note(f"sees the always-on rules twice, as others need each of {' and '.join(mine)}"))
-    if (limit := target.places.instructions_limit) and sum(len(rule.body.encode()) for rule in rules) > limit:
+    size, limit = sum(len(rule.body.encode()) for rule in rules), target.places.instructions_limit
+    if 0 < limit < size:
         target.notes.append(Note(f"reads only the first {limit:,} bytes of {mine[0]}, and the rules are longer"))
+    elif size > LARGE_RULES:
+        target.notes.append(
+            Note(f"The always-on rules are {size:,} bytes, which can fill a model's context. Narrow the pack.")
+        )
     if target.instructions not in mine:
         return
     # A shared block must be the same text whoever installs it, so one assistant's spelling stands for both.

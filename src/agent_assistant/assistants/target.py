@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants.facts import Facts, facts_of
+from agent_assistant.assistants.facts import facts_among
 from agent_assistant.content.items import Agent, Command, Hook, Item, Note
 from agent_assistant.content.placeholders import substituter
 from agent_assistant.locations import APP
@@ -32,7 +32,7 @@ class Target:
     ) -> None:
         """`peers` are all of a project's assistants. `user_text` gives what the user wrote in a file of the root."""
         self.name, self.project, self.peers, self.user_text = name, project, peers, user_text
-        self.facts: Facts = facts_of(name)
+        self.facts = facts_among(name, peers)
         self.places = self.facts.project if project else self.facts.user
         self.root = project or self.facts.user_root()
         self.notes: list[Note] = []

@@ -65,7 +65,8 @@ class Composer(ImmutableSandboxedEnvironment):
         except TemplateSyntaxError as error:
             raise Failure(f"line {error.lineno} of {error.name}: {error.message}") from error
         except Exception as error:  # an expression in a template can raise anything
-            raise Failure(f"the template {path} failed: {error}") from error
+            cause = str(error).replace("'dict object' has no attribute", "it needs the key")
+            raise Failure(f"the template {path} failed: {cause}") from error
         if len(text) > MAX_TEXT_BYTES:
             raise Failure(TOO_BIG)
         return text

@@ -16,7 +16,8 @@ MAX_ALIASES = 16
 MAX_HEADER = 100_000
 PROSE = ("description", "argument-hint")  # here `#` starts no comment and `[` no list
 
-_HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|\Z)", re.S)
+_HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n(|.*?\n)-{3,}+[ \t]*(?:\n|\Z)", re.S)
+_OPENED = re.compile(r"\s*---[ \t]*\n[a-z][\w-]*:")
 _ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:(?!//)).*)*)", re.M)
 _NESTED = re.compile(r"\s*[\w.-]+:(\s|$)")
 _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
@@ -30,6 +31,8 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 def parse(text: str) -> tuple[dict[str, Any], str]:
     """Split text with LF line ends into its header and its body."""
     found = _HEADER.match(text)
+    if not found and _OPENED.match(text):  # read as a body, it would lose its limits on tools or paths
+        raise Failure("its frontmatter has no closing `---` line")
     if not found or not (_ENTRY.search(found[1]) or not found[1].strip()):
         return {}, text.strip("\n")
     header, body = found[1], text[found.end() :].strip("\n")

@@ -96,6 +96,7 @@ class Workflow(Item, frozen=True, kw_only=True):
     kind = "workflow"
 
     phases: tuple[Phase, ...] = ()
+    writes: str = "code"  # with any other value, the runner lets its teams change documents only
 
 
 class Server(Item, frozen=True, kw_only=True):

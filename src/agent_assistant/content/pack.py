@@ -101,7 +101,8 @@ class Pack:
             raise Failure("it is a link that leaves the pack")
         origin: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
         if found.kind in ("team", "workflow"):
-            yield from self._from_data(kind, _tidy(self.tree.toml(found.path)) | {"name": slug(found.name)}, origin)
+            data = _tidy(self.tree.toml(found.path)) | {"name": slug(found.name)}
+            yield from self._from_data(kind, data, origin | {"templated": True})  # its text comes from our templates
             return
         text = self._composer.compose(found.path) if found.path.lower().endswith(".j2") else self.tree.text(found.path)
         plugin = self.tree.locate(found.base).rstrip("/\\")

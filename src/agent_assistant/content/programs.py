@@ -54,9 +54,8 @@ def _common_settings(settings: dict[str, Any]) -> dict[str, Any]:
     for key, named in (("env", variables), ("headers", headers)):
         if values := named | _table(settings.get(key, {}), key):
             settings[key] = {name: _text(value) for name, value in values.items()}
-    if settings.get("type") != "sse":
-        settings.pop("type", None)
-    return settings
+    is_sse = str(settings.pop("type", "")).lower() == "sse"
+    return settings | {"type": "sse"} if is_sse else settings
 
 
 def read_hooks(text: str, prefix: str, **origin: Any) -> Iterator[Hook]:

@@ -53,6 +53,10 @@ class Header:
         value = self.take(*names)
         return "" if value is None else " ".join(str(value).split())
 
+    def flag(self, name: str) -> bool | None:
+        value = self.take(name)
+        return None if value is None else str(value).lower() in ("true", "yes")
+
     def words(self, *names: str, spaces: bool = False) -> tuple[str, ...] | None:
         """A list, or a string split at the commas that are not inside `Bash(a, b)` or `*.{ts,tsx}`."""
         value = self.take(*names)
@@ -124,7 +128,7 @@ def _first_line(body: str) -> str:
 def _agent_tools(header: Header) -> tuple[str, ...] | None:
     named, denied = header.words("tools", "allowed-tools", spaces=True), header.words("disallowedtools", spaces=True)
     tools = None if named is None or {"*", "all", "inherit"} & {*map(str.lower, named)} else _claude_names(named)
-    if header.take("readonly") is True:
+    if header.flag("readonly"):
         denied = WRITING_TOOLS
     if denied:
         everything = READING_TOOLS + WRITING_TOOLS if tools is None else tools
@@ -148,9 +152,11 @@ def _meanings(tool: str) -> list[str]:
 
 def _scope(header: Header, path: str) -> dict[str, Any]:
     paths = header.words("paths", "globs", "applyto") or ()
-    always, trigger = header.take("alwaysapply"), header.text("trigger")
-    is_root = header.take("root") is True  # rulesync's main rule, whatever its globs say
-    if is_root or str(always).lower() == "true" or trigger == "always_on" or paths == ("**",):
+    always, trigger = header.flag("alwaysapply"), header.text("trigger")
+    everywhere = ("**", "**/*", "*") if path.endswith(".instructions.md") else ("**",)  # as Copilot reads them
+    is_everywhere = len(paths) == 1 and paths[0] in everywhere
+    # `root` marks rulesync's main rule, whatever its globs say.
+    if always or header.flag("root") or trigger == "always_on" or is_everywhere:
         return {"trigger": "always"}
     if paths:
         return {"trigger": "paths", "paths": tuple(re.sub(r"\\(?=[\w*])", "/", glob) for glob in paths)}

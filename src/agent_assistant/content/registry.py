@@ -105,7 +105,7 @@ class Registry:
 def _read(file: Path, shape: type[T]) -> T:
     try:
         data = tomllib.loads(read_text(file)) if file.exists() else {}
-        if data.get("format", FORMAT) != FORMAT:
+        if str(data.pop("format", FORMAT)) != str(FORMAT):
             raise Failure(f"{file} was written by a newer agent-assistant. Upgrade this one.")
         return msgspec.convert(data, shape)
     except (ValueError, msgspec.ValidationError) as error:

@@ -88,6 +88,6 @@ def parse_json(text: str) -> Any:
 def read_text(path: str | Path) -> str:
     try:
         with open(path, "rb", buffering=0) as file:  # text mode takes twice as long on small files
-            return file.read().decode("utf-8-sig").replace("\r\n", "\n")
+            return file.read().decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from error

@@ -32,9 +32,9 @@ paths: migrations/**
 ---
 Never edit a migration that has been merged, because it has already run somewhere. Add a new one.
 """,
-    "skills/release-notes/SKILL.md": """\
+    "skills/announce-release/SKILL.md": """\
 ---
-name: release-notes
+name: announce-release
 description: Use when writing the notes for a release
 ---
 List the commits since the last tag. Group them by what users can now do, and put upgrade steps first.
