@@ -140,7 +140,7 @@ def commands_named(text):
 
 def parse(line):
     """The options of a command line, by the real CLI's parser. Nothing is run."""
-    command, (name, *words) = cli, shlex.split(line.partition(" < ")[0])
+    command, (name, *words) = cli, shlex.split(line.replace("reports/runs/RUN/reply-N.txt", "-"))
     while isinstance(command, click.Group):
         name, command, words = command.resolve_command(click.Context(command), words)
     try:

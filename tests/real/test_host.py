@@ -75,11 +75,11 @@ class Host:
         output = yield from self.shell(start.replace("REQUEST", self.quoted(REQUEST)))
         run = re.search(r"Run (\d\S+):", output)[1]
         while True:
-            if waiting := re.search(r"the (\w+) \(host\) is asked for a (\w+)", output):
+            if waiting := re.search(r"Outcome: waiting for the (\w+)'s (\w+) \(host\)", output):
                 reply = yield from self.take(*waiting.groups(), self.told(r"`(\S+)` \(FILE\)").replace("RUN", run))
                 line = self.told(r"```\n([^\n]+ reply .+?)\n").replace("RUN", run)
                 line = line.replace("-N.", f"-{len(self.turns)}.")
-                yield Write(self.lab.project / line.partition(" < ")[2], reply)
+                yield Write(self.lab.project / line.partition(" --file ")[2], reply)
                 output = yield from self.shell(line)
             elif "Command timed out" in output:
                 output = yield from self.shell(self.told(r"carry on with `(.+?)`").replace("RUN", run))

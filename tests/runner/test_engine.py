@@ -123,9 +123,10 @@ def test_json_is_found_among_prose(text):
         APPROVAL.replace("Good.", "\\ud800"),
         APPROVAL + APPROVAL.replace("Good", "Bad"),
         f'{{"summary": "Bad.", "quoted": {APPROVAL}, "findings": [',
+        f'The file says {APPROVAL}, but: {{"summary": "It is "bad".", "findings": []}}',
         '{"a":' * 5000,
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_cut_off_incomplete_or_ambiguous_reply_is_invalid(text):
     with pytest.raises(Invalid):

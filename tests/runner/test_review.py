@@ -124,8 +124,9 @@ def test_line_ends_filters_and_submodules_make_no_false_changes_and_nothing_of_t
 
 def test_committed_code_cannot_hide_among_the_runners_own_files(review):
     git("switch", "-c", "feature")
-    commit({"lib/reports/runs/job.py": "x\n"})
-    assert list(review("--base", "main")["left_out"]) == ["lib/reports/runs/job.py"]
+    commit({"reports/runs/job.py": "x\n", "lib/reports/runs/job.py": "x\n"})
+    result = review("--base", "main")
+    assert (list(result["left_out"]), paths(result)) == (["reports/runs/job.py"], ["app.py", "lib/reports/runs/job.py"])
 
 
 def test_host_seats_hold_a_review(review, script):

@@ -15,7 +15,7 @@ from agent_assistant.runner.backends.base import Answer, Request, SeatFailed, Se
 from agent_assistant.runner.backends.headless import check_commands
 from agent_assistant.runner.backends.stand_in_home import read_settings
 from agent_assistant.runner.config import set_value
-from agent_assistant.runner.seats import CLI_KINDS, Seat, nested_clis_blocked, parse_seat, usable
+from agent_assistant.runner.seats import CLI_KINDS, Seat, nested_clis_blocked, parse_seat, states, usable
 from agent_assistant.runner.secrets import holds_private_key, is_secret
 from tests.real import apis
 from tests.real.model import Model
@@ -86,6 +86,7 @@ def test_asking_what_is_usable_starts_and_writes_nothing(home, stand_in):
     stand_in("agent")  # some other vendor's
     before = set(home.rglob("*"))
     assert [kind for kind, problem in usable().items() if problem is None] == ["codex"]
+    assert states()["codex"] == "found; its login is not checked"
     assert set(home.rglob("*")) == before
     assert not nested_clis_blocked()
 

@@ -20,6 +20,7 @@ from tests.runner.scripted import (
     reviews,
     rules,
     statuses,
+    verifies,
     write,
 )
 
@@ -67,7 +68,7 @@ def test_an_upheld_finding_gets_one_turn_and_a_decision(team, script, decision, 
 
 @pytest.mark.parametrize("check", ["false", "echo no tests ran in 0.01s", "exec sleep 5"])
 def test_an_approval_over_a_failing_check_is_no_pass(team, check):
-    result = team("--check", check, "--rounds", 2, "--timeout", 0.3, exit=1)
+    result = team("--check", check, "--rounds", 1, "--timeout", 0.3, exit=1)
     assert (result["outcome"], result["check"]["passed"], result["stamp"]) == ("rejected", False, None)
 
 
@@ -160,6 +161,32 @@ def test_a_workflow_holds_a_triangle_for_each_team_phase_and_feeds_the_next(team
     assert team("--workflow", "cook")["outcome"] == "clean-pass"
     assert script.asked == ["TASK_ASSIGNMENT", "SUBMISSION", "REVIEW"] * len(phases)
     assert "Made part 0." in script.prompts("TASK_ASSIGNMENT")[1]
+
+
+@pytest.mark.parametrize("workflow", ["debug", "deploy", "brainstorm", "plan", "report"])
+def test_a_workflow_that_changes_no_code_passes_with_a_document_whatever_the_check(team, script, workflow):
+    write({".gitignore": "reports/\n"})
+    script.says(SUBMISSION=[edits({f"reports/{name}.md": "Found it.\n"}) for name in ("first", "second")])
+    result = team("--workflow", workflow, "--check", "false")
+    assert (result["outcome"], result["check"]) == ("clean-pass", None)
+    assert "+Found it." in script.prompts("REVIEW")[0]
+
+
+@pytest.mark.parametrize("workflow", ["debug", "cook"])
+def test_a_phase_that_changes_no_code_cannot_pass_until_the_code_is_put_back(team, script, workflow):
+    reason = team("--workflow", workflow, "--rounds", 1, exit=1)["reason"]
+    assert "there is no document" in reason and "app.py must be put back" in reason
+    script.says(SUBMISSION=edits({"app.py": "fixed\n", "reports/why.md": "Found it.\n"}))
+    assert team("--workflow", workflow, "--rounds", 1, exit=1)["reason"].endswith("app.py must be put back.")
+
+
+def test_runs_work_without_the_built_in_pack_but_take_none_of_its_skills(command, script, run):
+    run("pack", "remove", "builtin")
+    task = "write a multi-stage Dockerfile to shrink the docker image"
+    script.says(VERIFICATION=verifies("pass"))
+    assert command("run", "team", task, "--seat", "claude")["outcome"] == "clean-pass"
+    assert command("run", "dev-loop", task, "--seat", "claude", "--check", "true")["outcome"] == "passed"
+    assert not any("A skill that fits" in request.prompt for request in script.requests)
 
 
 def test_the_team_is_chosen_by_its_keywords():

@@ -65,6 +65,12 @@ def test_undo_covers_a_turn_that_never_finished(team, script, command, run, endi
     assert "was undone" in run("runs", "resume", exit=2).stderr
 
 
+def test_source_in_a_folder_that_is_named_like_ours_is_reviewed_and_undone(team, script, command):
+    write({"app/reports/runs/page.tsx": "mine\n"})
+    script.says(SUBMISSION=edits({"app/reports/runs/page.tsx": "theirs\n", "Reports/MAILBOX-2027-01-02.md": ""}))
+    assert paths(team()) == command("runs", "undo")["restored"] == ["app/reports/runs/page.tsx"]
+
+
 def test_undo_survives_git_clean(team, script, command):
     commit()
     write({"draft.txt": "untracked\n"})

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from agent_assistant.assistants.target import runner
 from agent_assistant.errors import Failure
 from agent_assistant.runner import journal, store
 from agent_assistant.runner.events import Undone
@@ -60,6 +61,6 @@ def _remind_of_waiting_runs(folder: Path) -> None:
             if waiting and not history.last(Undone) and store.is_trusted(log):
                 click.echo(
                     f"Keep this in the summary: run {run.name} is waiting for the {waiting.role}'s {waiting.expects}. "
-                    f"`agent-assistant runs show {run.name}` prints its prompt again, "
-                    f"and `agent-assistant runs reply {run.name}` takes the reply on stdin."
+                    f"`{runner()} runs show {run.name}` prints its prompt again, "
+                    f"and `{runner()} runs reply {run.name} --file FILE` takes the reply."
                 )

@@ -1,8 +1,8 @@
-import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 from msgspec.structs import replace
@@ -16,11 +16,13 @@ from agent_assistant.runner.config import ROLES
 from agent_assistant.runner.events import Settings
 from agent_assistant.runner.history import History
 from agent_assistant.runner.log import Log
+from agent_assistant.runner.replies import UserAnswer
 from agent_assistant.runner.seating import choose_seats, on_terminal
 from agent_assistant.runner.text import outline, printable, some
 from agent_assistant.runner.undo import undo_run
 
 REPLY_LIMIT = 4 << 20  # bytes
+FOREIGN = "is from a run that you did not start in this copy of the project."
 
 run_argument = click.argument("run", required=False)
 yes_option = click.option("--yes", is_flag=True, help="Accept the log of a run that you did not start here.")
@@ -59,7 +61,7 @@ def list_runs(as_json: bool) -> None:
 def _row(folder: Path) -> dict[str, Any]:
     try:
         history = History(Log.read(folder).events)
-    except Failure:
+    except (Failure, OSError):
         return {"run": folder.name, "outcome": "unreadable", "protocol": None, "title": "`runs show` says why"}
     started = history.started
     return {
@@ -80,7 +82,9 @@ def show(run: str | None, as_json: bool) -> None:
     Examples:
       agent-assistant runs show
     """
-    shared.report(History(Log.read(store.find(shared.project_root(), run)).events), as_json)
+    log = Log.read(store.find(shared.project_root(), run))
+    _warn_if_foreign(log)
+    shared.report(History(log.events), as_json)
 
 
 @command.command()
@@ -101,7 +105,9 @@ def report(run: str | None, output: Path | None, as_json: bool) -> None:
     folder = store.find(root, run)
     if output and output.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite a log or a source file
         raise UsageError(f"{output} would not open as a page. Give --output a name that ends in .html.")
-    history = History(Log.read(folder).events)
+    log = Log.read(folder)
+    _warn_if_foreign(log)
+    history = History(log.events)
     path = output.resolve() if output else store.inside(root, folder) / "report.html"
     path.parent.mkdir(parents=True, exist_ok=True)
     atomic.write(str(path), render(history).encode(), like=path.stat() if path.is_file() else None, sync=False)
@@ -135,28 +141,44 @@ def resume(run: str | None, as_json: bool, **flags: Any) -> None:
 
 @command.command()
 @run_argument
+@click.option("--file", type=click.File("rb"), default="-", help="Read the reply from this file, not from stdin.")
 @settings_options
-def reply(run: str | None, as_json: bool, **flags: Any) -> None:
-    """Read the reply that a run is waiting for from stdin, and carry on.
+def reply(run: str | None, file: BinaryIO, as_json: bool, **flags: Any) -> None:
+    """Take the reply that a run is waiting for, and carry on.
 
     \b
     Examples:
-      agent-assistant runs reply < review.json
+      agent-assistant runs reply --file review.json
       echo "Use PostgreSQL" | agent-assistant runs reply
     """
-    folder = store.find(shared.project_root(), run)
-    if sys.stdin.isatty():
-        click.echo("Paste the reply, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", err=True)
-    if len(data := sys.stdin.buffer.read(REPLY_LIMIT + 1)) > REPLY_LIMIT:
-        raise UsageError(f"The reply on stdin is over {REPLY_LIMIT:,} bytes. Send only the JSON object.")
-    _carry_on(folder, data.decode("utf-8-sig", errors="replace"), as_json, flags)
+    _carry_on(store.find(shared.project_root(), run), file, as_json, flags)
 
 
-def _carry_on(folder: Path, reply: str | None, as_json: bool, flags: dict[str, Any]) -> None:
+def _carry_on(folder: Path, file: BinaryIO | None, as_json: bool, flags: dict[str, Any]) -> None:
     log = Log.read(folder)
     history = History(log.events)
-    settings = history.settings if history.stopped.final else _settle(log, **flags)  # asks before the live view starts
-    shared.conduct(partial(sitting.resume, shared.project_root(), folder, settings, reply=reply), as_json)
+    stopped = history.stopped
+    if stopped.final:
+        _warn_if_foreign(log)
+    settings = history.settings if stopped.final else _settle(log, **flags)  # asks before the live view starts
+    reply, inputs = _read_reply(file) if file else None, []
+    # A seat's reply is no part of the work, but the user's answer may well be one of the project's documents.
+    if file and stopped.waiting and stopped.waiting.expects != UserAnswer.TYPE:
+        with suppress(OSError):
+            inputs = [file.fileno()]
+    root = shared.project_root()
+    shared.conduct(partial(sitting.resume, root, folder, settings, reply=reply, inputs=inputs), as_json, root)
+
+
+def _read_reply(file: BinaryIO) -> str:
+    if file.isatty():
+        click.echo("Paste the reply, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", err=True)
+    if len(data := file.read(REPLY_LIMIT + 1)) > REPLY_LIMIT:
+        raise UsageError(f"The reply is over {REPLY_LIMIT:,} bytes. Send only the JSON object.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError("The reply is not UTF-8 text. Save it as UTF-8, and send it again.") from None
 
 
 def _settle(
@@ -183,10 +205,15 @@ def _settle(
     )
 
 
+def _warn_if_foreign(log: Log) -> None:
+    if not store.is_trusted(log):
+        click.echo(printable(f"{log.path} {FOREIGN} Anyone could have written it."), err=True)
+
+
 def _require_trust(log: Log, risk: str, remedy: str) -> None:
     if store.is_trusted(log):
         return
-    warning = printable(f"{log.path} is from a run that you did not start in this copy of the project. {risk}")
+    warning = printable(f"{log.path} {FOREIGN} {risk}")
     if not (on_terminal() and click.confirm(f"{warning}\nGo on?", err=True)):
         raise UsageError(f"{warning}\n{remedy}")
 

@@ -9,7 +9,7 @@ from agent_assistant.errors import UsageError
 from agent_assistant.runner.manifest import Manifest
 from agent_assistant.runner.secrets import holds_private_key
 from agent_assistant.runner.selection import Selection
-from agent_assistant.runner.text import fenced, one_line
+from agent_assistant.runner.text import fenced, one_line, shown
 
 
 class BundledFile(Struct, frozen=True):
@@ -42,7 +42,7 @@ def make_bundle(project: Path, manifest: Manifest, prompt: str = "", output: Pat
             left_out[path] = "holds a private key"
         else:
             files.append(BundledFile(path, len(data), sha256(data).hexdigest()))
-            sections.append(f"## File: {_shown(path)}\n\n{_listing(data)}")
+            sections.append(f"## File: {shown(path)}\n\n{_listing(data)}")
     if not files:
         reasons = "".join(f"\n{line}" for line in left_out_lines(left_out)[:10])
         raise UsageError(f"There is nothing to bundle. Name a text file that is neither secret nor ignored.{reasons}")
@@ -50,8 +50,8 @@ def make_bundle(project: Path, manifest: Manifest, prompt: str = "", output: Pat
         prompt.strip(),
         f"# {one_line(manifest.title)}",
         (manifest.description or "").strip(),
-        _section("Index", [f"- {_shown(f.path)} ({f.size:,} bytes, sha256 {f.sha256[:12]})" for f in files]),
-        _section("Notes", [f"- {_shown(path)}: {one_line(note)}" for path, note in selection.notes.items()]),
+        _section("Index", [f"- {shown(f.path)} ({f.size:,} bytes, sha256 {f.sha256[:12]})" for f in files]),
+        _section("Notes", [f"- {shown(path or '.')}: {one_line(note)}" for path, note in selection.notes.items()]),
         _section("Left out", left_out_lines(left_out)),
         *sections,
     ]
@@ -59,7 +59,7 @@ def make_bundle(project: Path, manifest: Manifest, prompt: str = "", output: Pat
 
 
 def left_out_lines(left_out: dict[str, str]) -> list[str]:
-    return [f"- {_shown(path)}: {reason}" for path, reason in sorted(left_out.items())]
+    return [f"- {shown(path)}: {reason}" for path, reason in sorted(left_out.items())]
 
 
 def _section(title: str, lines: list[str]) -> str:
@@ -72,8 +72,3 @@ def _listing(data: bytes) -> str:
     lines = text.removesuffix("\n").split("\n") if text else []
     width = len(str(len(lines)))
     return fenced("\n".join(f"{number:{width}} | {line}" for number, line in enumerate(lines, 1)))
-
-
-def _shown(path: str) -> str:
-    """A name with a line break in it must not pass for a heading."""
-    return (path or ".") if path.isprintable() else ascii(path)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
+from agent_assistant.runner.own_files import RECORDS
 from agent_assistant.runner.secrets import holds_private_key, is_secret
-from agent_assistant.runner.snapshot import OWN_FILES, Snapshots
+from agent_assistant.runner.snapshot import Snapshots
 
 BINARY = re.compile(r"^Binary files .* differ$", re.MULTILINE)
 HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -21,7 +22,7 @@ class Diff:
     def __init__(self, snapshots: Snapshots, old: str, new: str, by_products: Collection[str] = ()) -> None:
         self.snapshots, self.old, self.new = snapshots, old, new
         self.by_products = frozenset(by_products)  # changed by the check, and by no seat
-        self.changes = [change for change in snapshots.changes(old, new) if not OWN_FILES.search(change.path)]
+        self.changes = [change for change in snapshots.changes(old, new) if not RECORDS.search(change.path)]
 
     @cached_property
     def _patches(self) -> dict[str, str]:

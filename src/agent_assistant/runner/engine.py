@@ -31,7 +31,7 @@ from agent_assistant.runner.events import (
 )
 from agent_assistant.runner.log import E
 from agent_assistant.runner.process import stop_all
-from agent_assistant.runner.record import Record, Stop, interrupted
+from agent_assistant.runner.record import MISFIT, Record, Stop, interrupted
 from agent_assistant.runner.replies import UserAnswer
 from agent_assistant.runner.seats import parse_seat
 from agent_assistant.runner.taking import Taking
@@ -176,7 +176,7 @@ class Run:
 
     def _said(self, turn: Turn[R], ended: TurnEnded) -> Said[R]:
         if (ended.role, ended.expects) != (turn.role, turn.expects.TYPE):
-            raise interrupted("The log does not fit this release's protocol or templates. Start a new run.")
+            raise interrupted(MISFIT.format(f"it has a {ended.expects} where a {turn.expects.TYPE} is due"))
         self._by_seats.update(ended.changed)
         return Said(msgspec.convert(ended.reply, turn.expects), turn.speaker, turn.ids, ended.quotes, ended.changed)
 
@@ -217,6 +217,7 @@ def _side_by_side(takings: Sequence[Taking[R]]) -> list[TurnEnded]:
         try:
             wait(futures)
         except KeyboardInterrupt:
-            stop_all()
+            while wait(futures, timeout=0.05).not_done:  # a turn may have been about to start its program
+                stop_all()
             raise
     return [future.result() for future in futures]

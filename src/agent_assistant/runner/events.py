@@ -17,7 +17,7 @@ def exit_code(outcome: str) -> int:
 class Settings(Struct, frozen=True, kw_only=True):
     seats: dict[str, list[str]]  # by role
     check: str | None = None
-    rounds: int
+    rounds: Annotated[int, Meta(ge=1)]
     timeout: float = 900
     max_tokens: int | None = None
     allowed: list[str] = []  # commands that an executor may run besides the check
@@ -50,13 +50,13 @@ class Waiting(Struct, frozen=True, kw_only=True):
 
 
 class Event(Struct, frozen=True, kw_only=True, tag_field="event"):
-    time: float = 0  # seconds since the epoch
+    time: Annotated[float, Meta(ge=0, lt=2**34)] = 0  # seconds since the epoch
     step: int = 0  # counts what the protocol has asked for, so that a replay finds each answer again
 
 
 class Started(Event, frozen=True, kw_only=True, tag="started"):
     format: int = FORMAT
-    run: str
+    run: Annotated[str, Meta(pattern=r"^\w[\w-]*\Z")]  # it goes into the command that a host is told to run next
     protocol: str
     title: str
     options: dict[str, Any]

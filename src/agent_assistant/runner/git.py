@@ -6,6 +6,7 @@ stash are out of reach. It reads the repository's objects, so that committed fil
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,7 +20,8 @@ fsync = none
 quotepath = false
 longpaths = true
 """
-WINDOWS_CONFIG = "filemode = false\nsymlinks = false\nignorecase = true\n"
+# Without ignorecase, a file renamed from a.py to A.py would be there twice, and undo would delete it as new.
+SYSTEM_CONFIG = {"win32": "filemode = false\nsymlinks = false\nignorecase = true\n", "darwin": "ignorecase = true\n"}
 # Bytes are kept as they are, and a repository cannot hide a file from the diff by calling it binary.
 ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n"
 CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/", ".DS_Store")
@@ -63,7 +65,7 @@ class Git:
         for name in ("refs", "info"):
             (scratch / name).mkdir()
         (scratch / "HEAD").write_text("ref: refs/heads/none\n")
-        (scratch / "config").write_text(CONFIG + (WINDOWS_CONFIG if os.name == "nt" else ""))
+        (scratch / "config").write_text(CONFIG + SYSTEM_CONFIG.get(sys.platform, ""))
         (scratch / "info/attributes").write_text(ATTRIBUTES)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
             "GIT_DIR": str(scratch),

@@ -7,6 +7,7 @@ import click
 
 from agent_assistant.runner.events import Waiting
 from agent_assistant.runner.replies import UserAnswer
+from agent_assistant.runner.text import shown
 
 ANSWER_LISTS = ("rulings", "responses")
 
@@ -22,10 +23,14 @@ def interview(waiting: Waiting) -> str | None:
         if name in ANSWER_LISTS:
             reply[name] = [{"id": id} | _fields(schema["items"], id, but="id") for id in waiting.ids]
         elif name == "examined":
-            reply[name] = [path for path in waiting.files if click.confirm(f"Did you read {path}?", True, err=True)]
+            reply[name] = list(filter(_was_read, waiting.files))
         else:
             reply[name] = _value(schema, name)
     return json.dumps(reply)
+
+
+def _was_read(path: str) -> bool:
+    return click.confirm(f"Did you read {shown(path)}?", default=True, err=True)
 
 
 def _fields(schema: dict[str, Any], label: str, but: str = "") -> dict[str, Any]:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_assistant.errors import Failure
-from agent_assistant.runner.events import FORMAT, AnyEvent, Event, Started, TurnEnded
+from agent_assistant.runner.events import FORMAT, AnyEvent, Event, Moved, Raised, Started, TurnEnded
 
 E = TypeVar("E", bound=Event)
 SEAL = b', "seal": "'
@@ -43,7 +43,7 @@ class Log:
                 log._take(line)
             if not log.events or not isinstance(log.events[0], Started):
                 raise ValueError("no start")
-        except (msgspec.DecodeError, ValueError):
+        except (msgspec.DecodeError, ValueError, RecursionError):
             raise DamagedLog(
                 f"{log.path} was altered or damaged at line {len(log.events) + 1}, so the run cannot go on. "
                 "Remove that line and those after it to resume from there, or start a new run."
@@ -55,7 +55,10 @@ class Log:
             raise Failure(f"{self.path} has format {found}, from a newer release. Upgrade agent-assistant to read it.")
         if line != self._sealed(line.rpartition(SEAL)[0]):
             raise ValueError("broken seal")
-        self.events.append(DECODER.decode(line))
+        event = DECODER.decode(line)
+        if isinstance(event, Moved) and not any(isinstance(e, Raised) and e.id == event.id for e in self.events):
+            raise ValueError("no such finding")
+        self.events.append(event)
 
     def _sealed(self, body: bytes) -> bytes:
         self.seals.append(sha256(self.seals[-1].encode() + body).hexdigest()[:16])

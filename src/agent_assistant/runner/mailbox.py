@@ -8,7 +8,7 @@ from pathlib import Path
 from agent_assistant.runner.events import Event, Posted, TurnEnded
 from agent_assistant.runner.history import History
 from agent_assistant.runner.store import RUNS, inside
-from agent_assistant.runner.text import outline, printable
+from agent_assistant.runner.text import outline, printable, unstamped
 
 HEADING = re.compile(r"^## Exchange \d+: .*\n\n- Run: (\S+) \(event (\d+)\)$", re.MULTILINE)
 
@@ -63,8 +63,8 @@ def _entry(number: int, run: str, position: int, post: Posted) -> str:
         "Time": f"{datetime.fromtimestamp(post.time, UTC):%Y-%m-%dT%H:%M:%SZ}",
     }
     header = "".join(f"- {name}: {' '.join(printable(fact).split())}\n" for name, fact in facts.items())
-    # As a code block, no line of a reply can be a heading or HTML. A search for the stamp must not find it either.
-    lines = printable(post.text).replace("CONSENSUS", "consensus").splitlines()
+    # As a code block, no line of a reply can be a heading or HTML.
+    lines = unstamped(printable(post.text)).splitlines()
     body = "".join(f"    {line}\n" for line in lines)
     stamp = f"\n{printable(post.stamp)}\n" if post.stamp else ""
     return f"\n## Exchange {number}: {post.type}\n\n{header}\nMessage:\n\n{body}{stamp}"

@@ -15,8 +15,8 @@ from msgspec import Struct
 from agent_assistant.errors import UsageError
 from agent_assistant.runner.events import Tree
 from agent_assistant.runner.git import WITHOUT_CACHES, ask_repository, joined, repository_top, require_git, split
+from agent_assistant.runner.own_files import RECORDS, OwnFiles
 from agent_assistant.runner.process import scratch_folder
-from agent_assistant.runner.snapshot import OWN_FILES
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 QUIET = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "core.splitIndex": "false", "core.safecrlf": "false"}
@@ -58,7 +58,7 @@ def starting_point(top: Path, base: str | None) -> str:
     raise UsageError(f"HEAD and {base} have no commit in common, so there is no merge base. Choose another --base.")
 
 
-def pending(top: Path, commit: str, objects: Path | None = None) -> Pending:
+def pending(top: Path, commit: str, own: OwnFiles, objects: Path | None = None) -> Pending:
     """New objects go to the folder `objects`, or are thrown away."""
     with scratch_folder() as scratch:
         index, theirs = (top / _line(top, "rev-parse", "--git-path", name) for name in ("index", "objects"))
@@ -75,7 +75,7 @@ def pending(top: Path, commit: str, objects: Path | None = None) -> Pending:
             return split(_git(top, *args, stdin=joined(paths or ()), env=env))
 
         new = git("ls-files", "-z", "--others", "--exclude-standard", *WITHOUT_CACHES)
-        edited = [path for path in git("ls-files", "-z", "--modified") + new if not OWN_FILES.search(path)]
+        edited = [path for path in git("ls-files", "-z", "--modified") + new if path not in own]
         attributes = git("check-attr", "-z", "--stdin", "filter", paths=edited)
         left_out = {path: "a repository of its own" for path in edited if path.endswith("/")} | {
             path: f"git stores it through the filter {name}"
@@ -88,8 +88,8 @@ def pending(top: Path, commit: str, objects: Path | None = None) -> Pending:
         # Counting the lines makes a partial clone fetch the old versions, which the runner's own git could not.
         counts = git("diff-tree", "-r", "-z", "--numstat", "--no-renames", commit, tree)
         paths = [line.split("\t", 2)[2] for line in counts]
-        left_out |= {path: "among the runner's own files" for path in paths if OWN_FILES.search(path)}
-        return Pending(tree, [path for path in paths if not OWN_FILES.search(path)], left_out)
+        left_out |= {path: "among the runner's own files" for path in paths if RECORDS.search(path)}
+        return Pending(tree, [path for path in paths if not RECORDS.search(path)], left_out)
 
 
 def _commit(top: Path, name: str) -> str | None:

@@ -60,6 +60,9 @@ def run_process(
 
     The program is also ended as soon as its output matches the pattern `give_up_on`.
     """
+    if sys.platform == "win32" and not isinstance(command, str):
+        # npm's shim calls `node` by name, and cmd.exe would look for that in the project under review first.
+        env = {"NoDefaultCurrentDirectoryInExePath": "1", **(env or {})}
     with _guard(GUARD) as guard:
         process = subprocess.Popen(
             command if isinstance(command, str) else _resolve(command),

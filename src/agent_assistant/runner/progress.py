@@ -19,7 +19,7 @@ from agent_assistant.runner.events import (
 )
 from agent_assistant.runner.history import History, Point
 from agent_assistant.runner.record import Listener
-from agent_assistant.runner.text import clock, printable
+from agent_assistant.runner.text import clock, one_line, printable, unstamped
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def _print_line(history: History, event: Event) -> None:
 
 
 def narrate(history: History, event: Event) -> str:
-    return printable(_line(history, event))
+    return unstamped(printable(_line(history, event)))
 
 
 def _line(history: History, event: Event) -> str:
@@ -57,7 +57,7 @@ def _line(history: History, event: Event) -> str:
         case TurnEnded(status="accepted"):
             return f"Round {event.round}: the {event.speaker} answered in {clock(event.duration_ms)}."
         case TurnEnded(status="invalid" | "stale"):
-            return f"Round {event.round}: the {event.speaker}'s reply does not count: {event.problem}."
+            return f"Round {event.round}: the {event.speaker}'s reply does not count: {one_line(event.problem or '')}."
         case CheckStarted():
             return f"Running `{event.command}`."
         case Checked():

@@ -13,6 +13,7 @@ from agent_assistant.runner.store import trust
 from agent_assistant.runner.timings import write_timings
 
 Listener = Callable[[History, Event], None]
+MISFIT = "The log does not fit this release's protocol ({}). Start a new run."
 
 
 class Stop(Exception):

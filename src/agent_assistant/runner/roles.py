@@ -10,22 +10,24 @@ if TYPE_CHECKING:
 
 
 def library() -> "Library":
+    """With every built-in role, even those that the user has left out of their assistants."""
     from agent_assistant.content.library import load_library
 
-    return load_library()
+    return load_library(whole_builtin=True)
 
 
 def methods(**agents: str) -> dict[str, str]:
     """The method of the agent that is named for each role."""
-    find = library().packs[0].find_agent  # also finds a built-in agent that the user has left out of the install
-    return {role: find(name).method for role, name in agents.items()}
+    known = library().agents
+    return {role: known[name].method for role, name in agents.items()}
 
 
 def skills_for(task: str) -> dict[str, str]:
-    """Material for an executor."""
+    """Material for an executor, from the skills that the user has kept."""
+    from agent_assistant.content.library import load_library
     from agent_assistant.content.matching import covering, match
 
-    skills = (found.skill for found in covering(match(library().skills.values(), task)))
+    skills = (found.skill for found in covering(match(load_library().skills.values(), task)))
     return {f"A skill that fits the task: {skill.name}": skill.body for skill in skills}
 
 

@@ -10,6 +10,7 @@ from agent_assistant.runner.config import load_config, set_value
 from agent_assistant.runner.seats import Seat, nested_clis_blocked, parse_seat, usable
 
 WRITING_ROLES = ("executor",)
+WHICH_MODEL = "Which model? (Enter for its default)"
 LOCAL_KINDS = ("cmd", "host", "human")  # these need no network of ours
 
 
@@ -68,7 +69,7 @@ def _ask(roles: Collection[str], seated: Mapping[str, Sequence[Seat]]) -> dict[s
             click.echo(f"A reviewer from another vendor than the executor's is recommended: {others[0]}.", err=True)
         choices = click.Choice([*able, "human"], case_sensitive=False)
         kind = click.prompt(f"Who is the {role}?", (others or able or ["human"])[0], type=choices, err=True)
-        model = "" if kind == "human" else click.prompt("Which model? (Enter for its default)", "", err=True)
+        model = "" if kind == "human" else click.prompt(WHICH_MODEL, "", show_default=False, err=True)
         chosen[role] = [parse_seat(f"{kind}:{model}")]
     if click.confirm("Remember these seats?", default=True, err=True):
         for role, (seat,) in chosen.items():

@@ -65,6 +65,14 @@ def usable() -> dict[str, str | None]:
     return {kind: BACKENDS[kind].problem("") for kind in (*CLI_KINDS, "llama")}
 
 
+def states() -> dict[str, str]:
+    """The same in words. Only a turn shows whether a login works, so no seat is promised to."""
+    return {
+        kind: problem or ("found; its login is not checked" if kind in CLI_KINDS else "set; the server is not checked")
+        for kind, problem in usable().items()
+    }
+
+
 def nested_clis_blocked() -> bool:
     """Whether we are in Codex's sandbox, where another assistant can reach neither its model nor its home."""
     if not os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):

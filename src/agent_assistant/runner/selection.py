@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 from agent_assistant.errors import UsageError
 from agent_assistant.runner.ignored import Ignored
 from agent_assistant.runner.manifest import Entry, Manifest
+from agent_assistant.runner.own_files import OwnFiles
 from agent_assistant.runner.secrets import is_secret
-from agent_assistant.runner.snapshot import OWN_FILES
 
 FILE_LIMIT = 20_000  # counting those that are left out
 SIZE_LIMIT = 32 << 20  # bytes of text
@@ -27,6 +27,7 @@ class Selection:
         self.notes: dict[str, str] = {}
         self.left_out: dict[str, str] = {}  # a folder's path ends in a slash
         self._ignored = Ignored(self.project)
+        self._own = OwnFiles(self.project)
         self._excludes = _compile(manifest.excludes)
         self._output = output and self._inside(output)
         for entry in manifest.files:
@@ -67,7 +68,7 @@ class Selection:
             return "may hold secrets"
         if path.rstrip("/").rpartition("/")[2].lower() in (".git", ".hg", ".svn", ".jj"):
             return "version control data"
-        if OWN_FILES.search(path):
+        if path in self._own:
             return "written by the runner"
         if path == self._output:
             return "the bundle itself"

@@ -1,7 +1,7 @@
 """One sitting of a run: from its start, or from where its log ends, until it stops."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from agent_assistant.runner.events import Resumed, Settings, Started, Stopped, U
 from agent_assistant.runner.git import require_git
 from agent_assistant.runner.history import History
 from agent_assistant.runner.log import Log
+from agent_assistant.runner.own_files import OUTPUTS
 from agent_assistant.runner.protocols import PROTOCOLS, module_name
-from agent_assistant.runner.record import Listener, Record, Stop, interrupted
+from agent_assistant.runner.record import MISFIT, Listener, Record, Stop, interrupted
 from agent_assistant.runner.snapshot import open_snapshots
 
 Play = Callable[[Run], Verdict]
@@ -57,8 +58,18 @@ def start(
         return _sit(play, record, None)
 
 
-def resume(root: Path, folder: Path, settings: Settings, listener: Listener, reply: str | None = None) -> History:
-    """Go on with a run. The caller makes sure that the user has agreed to these settings."""
+def resume(
+    root: Path,
+    folder: Path,
+    settings: Settings,
+    listener: Listener,
+    reply: str | None = None,
+    inputs: Iterable[int] = (),
+) -> History:
+    """Go on with a run. The caller makes sure that the user has agreed to these settings.
+
+    `inputs` holds the descriptor of the reply's file, which is no change to the project.
+    """
     with store.locked(root, folder):
         log = Log.read(folder)
         history = History(log.events)
@@ -73,7 +84,7 @@ def resume(root: Path, folder: Path, settings: Settings, listener: Listener, rep
         log.mend()
         if not store.is_trusted(log):  # the user was asked about its seats and its check, but not about these
             settings = replace(settings, allowed=[], documents=False)
-        with open_snapshots(root, folder, settings.documents) as snapshots:
+        with open_snapshots(root, folder, settings.documents, (*OUTPUTS, *inputs)) as snapshots:
             record = Record(log, snapshots, listener)
             record.add(Resumed(settings=settings))
             if not store.is_trusted(log):
@@ -91,6 +102,10 @@ def _sit(play: Play, record: Record, reply: str | None) -> History:
         stopped = interrupted("The run was stopped by Ctrl-C or a signal.").stopped
     except (Failure, OSError) as error:
         stopped = interrupted(str(error)).stopped
+    except (msgspec.ValidationError, LookupError, ValueError) as error:
+        if not record.history.last(Resumed):
+            raise  # only a stored log can be at odds with its protocol; this is a fault of ours
+        stopped = interrupted(MISFIT.format(f"{type(error).__name__}: {error}")).stopped
     record.log.mend()
     record.add(_with_changes(stopped, record))
     return record.history

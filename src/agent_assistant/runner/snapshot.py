@@ -12,33 +12,38 @@ from typing import Literal
 
 from agent_assistant.runner.events import Change
 from agent_assistant.runner.git import Git, joined, split
+from agent_assistant.runner.own_files import OUTPUTS, OwnFiles
 from agent_assistant.runner.process import scratch_folder
 from agent_assistant.runner.store import RUNS, inside, make_runs_folder
 
-OWN_FILES = re.compile(r"(^|/)reports/(runs/|MAILBOX-[^/]*\.md$)")
-UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=**/reports/runs/")
+UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 DOCUMENTS = ("ls-files", "-z", "--others", "--exclude=**/reports/runs/", "--", "reports/*.md")
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
 @contextmanager
-def open_snapshots(root: Path, run_folder: Path, documents: bool = False) -> Iterator["Snapshots"]:
+def open_snapshots(
+    root: Path, run_folder: Path, documents: bool = False, descriptors: Iterable[int] = OUTPUTS
+) -> Iterator["Snapshots"]:
     """With `documents`, the Markdown files under reports/ are taken in even if they are ignored."""
     with scratch_folder() as scratch:
-        yield Snapshots(root, run_folder / "snapshot", scratch, documents)
+        yield Snapshots(root, run_folder / "snapshot", scratch, documents, descriptors)
 
 
 class Snapshots:
-    def __init__(self, root: Path, folder: Path, scratch: Path, documents: bool) -> None:
+    def __init__(self, root: Path, folder: Path, scratch: Path, documents: bool, descriptors: Iterable[int]) -> None:
         self.root, self.folder, self.documents = root, folder, documents
         self.store = root / RUNS / ".snapshots"
         self.git = Git(root, scratch, self.store / "objects", folder / "index")
         self._latest: str | None = None
         self._make_folders()
         (folder / "index.lock").unlink(missing_ok=True)  # left by a kill; the run's own lock is held
-        ignored = folder / "ignored"
-        self._ignored = set(split(ignored.read_bytes())) if ignored.exists() else set()
+        self._ignored = self._recall("ignored")
+        self.own = OwnFiles(root, descriptors, self._recall("redirected"))
+
+    def _recall(self, name: str) -> set[str]:
+        return set(split((self.folder / name).read_bytes())) if (self.folder / name).exists() else set()
 
     def _make_folders(self) -> None:
         make_runs_folder(self.root)
@@ -58,7 +63,7 @@ class Snapshots:
         That stays out for the whole run. Otherwise an edit of .gitignore would make the user's ignored files look
         new, which would show them to the judges and have undo delete them.
         """
-        self._update("--add", [path for path in self.git.tracked_though_ignored() if not OWN_FILES.search(path)])
+        self._update("--add", [path for path in self.git.tracked_though_ignored() if path not in self.own])
         tree = self.take()
         paths = sorted(split(self.git(*UNTRACKED, "--ignored", "--directory")))
         # A folder that is listed along with its files is not itself ignored: it only has nothing else in it yet.
@@ -73,20 +78,22 @@ class Snapshots:
             (self.folder / "ignored").write_bytes(joined(self._ignored))
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(self._untracked)
-            changes = self._changes("diff-files")
+            changes = [change for change in self._changes("diff-files") if change.path not in self.own]
         new = listing.result()
         self._update("--force-remove", [change.path for change in changes if change.status == "deleted"])
         new = self._enter_repositories(new)
         self._update("--add", [*(change.path for change in changes if change.status != "deleted"), *new])
+        if self.own.redirected:
+            (self.folder / "redirected").write_bytes(joined(self.own.redirected))
         if changes or new or not self._latest:
             self._latest = self.git("write-tree").decode().strip()
         return self._latest
 
     def _untracked(self) -> list[str]:
-        paths = [path for path in split(self.git(*UNTRACKED)) if not OWN_FILES.search(path)]
+        paths = split(self.git(*UNTRACKED))
         paths = [path for path in paths if not self._was_ignored(path)] if self._ignored else paths
         documents = split(self.git(*DOCUMENTS)) if self.documents else []
-        return paths + [path for path in documents if not OWN_FILES.search(path)]
+        return [path for path in paths + documents if path not in self.own]
 
     def _was_ignored(self, path: str) -> bool:
         return path in self._ignored or any(f"{parent}/" in self._ignored for parent in PurePosixPath(path).parents)

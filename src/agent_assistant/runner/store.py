@@ -28,10 +28,13 @@ def make_runs_folder(root: Path) -> None:
 
 
 def new_folder(root: Path, protocol: str) -> Path:
-    make_runs_folder(root)
     now = datetime.now(UTC)  # ids sort by age; their tail keeps apart runs that start in one second
     folder = root / RUNS / f"{now:%Y%m%d-%H%M%S}-{now.microsecond:05x}-{protocol}"
-    folder.mkdir()
+    try:
+        make_runs_folder(root)
+        folder.mkdir()
+    except OSError as error:
+        raise UsageError(f"A run is kept in {root / RUNS}, which cannot be made: {error}. Mend that first.") from None
     return folder
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from agent_assistant.assistants.target import runner
 from agent_assistant.runner.events import FORMAT, Stopped, Undone
 from agent_assistant.runner.history import History, Point
 from agent_assistant.runner.mailbox import mailbox_name
 from agent_assistant.runner.protocols import TAKE_A_CHECK
 from agent_assistant.runner.replies import UserAnswer
 from agent_assistant.runner.store import PROMPT_FILE, RUNS
-from agent_assistant.runner.text import clock, one_line, outline, printable, some
+from agent_assistant.runner.text import clock, one_line, outline, printable, some, unstamped
 from agent_assistant.runner.timings import usage
 
 # In the order shown: what still needs the user comes first.
@@ -70,32 +71,36 @@ def _prompt_file(history: History) -> str:
 def _next_command(history: History) -> str | None:
     if history.stopped.final or history.last(Undone):
         return None
-    return f"agent-assistant runs {'reply' if history.stopped.waiting else 'resume'} {history.started.run}"
+    return f"{runner()} runs {'reply' if history.stopped.waiting else 'resume'} {history.started.run}"
 
 
 def as_text(history: History) -> str:
-    waits = history.stopped.waiting and not history.last(Undone)
-    return printable("\n".join(_waiting(history) if waits else _closing(history)))
+    if history.stopped.waiting and not history.last(Undone):
+        return printable("\n".join(_waiting(history)))
+    stamp = history.stopped.stamp
+    return "\n".join(printable(part) if part is stamp else unstamped(printable(part)) for part in _closing(history))
 
 
 def _waiting(history: History) -> Iterator[str]:
     waiting, reason = history.stopped.waiting, history.stopped.reason
     assert waiting
-    yield f"{waiting.prompt}\n\n---"
-    yield f"Outcome: waiting for the {waiting.role}'s {waiting.expects} ({waiting.seat}). {reason}".rstrip()
-    yield f"The prompt above is also in {_prompt_file(history)}."
+    # What to do comes first, because a shell tool may cut the end off long output, and last, where a terminal shows it.
+    yield one_line(f"Outcome: waiting for the {waiting.role}'s {waiting.expects} ({waiting.seat}). {reason}")
     if waiting.expects == UserAnswer.TYPE:
         yield "The question is for the user. Pass on their answer as plain text."
     elif waiting.seat == "host" and not waiting.writes:
         yield "Give this turn to a fresh read-only subagent, and pass on its reply unchanged."
-    yield f"Next: send the reply on stdin to `{_next_command(history)}`."
+    next_step = f"Next: give the reply to `{_next_command(history)}`, on stdin or with --file."
+    yield next_step
+    yield f"The prompt follows, and is also in {_prompt_file(history)}."
+    yield f"\n---\n\n{waiting.prompt}\n\n---\n{next_step}"
 
 
 def _closing(history: History) -> Iterator[str]:
     stopped, check = history.stopped, history.check
     yield f"Outcome: {stopped.outcome}" + (" (undone since)" if history.last(Undone) else "")
     details = {name.replace("_", " ").capitalize(): detail for name, detail in stopped.details.items()}
-    yield from filter(None, (stopped.reason, stopped.stamp, outline(details)))
+    yield from filter(None, (stopped.reason.replace("\n", "\n  "), stopped.stamp, outline(details)))
     yield ""
     if history.points:
         yield from _findings(history.points, with_remedies=stopped.final)

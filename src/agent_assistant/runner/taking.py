@@ -80,7 +80,7 @@ class Taking(Generic[R]):
             return self._end_overdue(started) if is_late else self._end(started, Answer(text=text))
         request = self._request(WAITING_PROMPT_LIMIT)
         self._start(request)
-        (self.record.folder / PROMPT_FILE).write_text(request.prompt + "\n", encoding="utf-8")
+        (self.record.folder / PROMPT_FILE).write_text(request.prompt + "\n", encoding="utf-8", newline="\n")
         waiting = Waiting(
             role=self.turn.speaker,
             seat=str(self.seat),

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from agent_assistant.content.items import Team
 from agent_assistant.errors import UsageError, unknown
-from agent_assistant.runner.roles import instruct, skills_for
+from agent_assistant.runner.roles import instruct, library, skills_for
+
+if TYPE_CHECKING:
+    from agent_assistant.content.library import Library
 
 GENERAL_TEAM = "fullstack"
+DOCUMENT_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")  # not .txt, which requirements.txt has
 ROLES = {"lead": "techlead", "executor": "executor", "reviewer": "reviewer"}
 
 
@@ -18,10 +23,10 @@ class Stage(Struct, frozen=True, kw_only=True):
     """One triangle. It is logged with its role texts, so that an upgrade does not change a run that is under way."""
 
     team: str
-    phase: str
-    goal: str
+    phase: str = ""
+    goal: str = ""
     deliverable: Literal["change", "document"]
-    checked: bool
+    documents_only: bool = False  # it may change no code, and so is not held to the check
     roles: dict[str, str]
 
     @property
@@ -34,42 +39,41 @@ class Stage(Struct, frozen=True, kw_only=True):
 
 class Options(Struct, frozen=True):
     task: str
-    stages: list[Stage]
+    stages: Annotated[list[Stage], Meta(min_length=1)]
     skills: dict[str, str] = {}
 
 
 def plan(task: str, team: str | None, workflow: str | None) -> Options:
-    from agent_assistant.content.library import load_library
+    known = library()
+    if workflow:
+        return Options(task, _stages(known, workflow), skills_for(task))
+    team = team.lower().removesuffix("-team") if team else match_team(task, known.teams.values())
+    return Options(task, [_stage(known, team)], skills_for(task))
 
-    library = load_library()
 
-    def stage(team_name: str, phase: str = "", goal: str = "", last: bool = True) -> Stage:
-        if team_name not in library.teams:
-            raise unknown("team", team_name, library.teams)
-        deliverable = library.teams[team_name].deliverable
-        roles = {role: library.roles[f"{team_name}-team-{suffix}"].method for role, suffix in ROLES.items()}
-        # A plan or a diagnosis cannot make the tests pass; the phase that follows it has to.
-        return Stage(
-            team=team_name,
-            phase=phase,
-            goal=goal,
-            deliverable=deliverable,
-            checked=last or deliverable == "change",
-            roles=roles,
-        )
+def _stage(known: "Library", team: str) -> Stage:
+    if team not in known.teams:
+        raise unknown("team", team, known.teams)
+    roles = {role: known.roles[f"{team}-team-{suffix}"].method for role, suffix in ROLES.items()}
+    return Stage(team=team, deliverable=known.teams[team].deliverable, roles=roles)
 
-    if not workflow:
-        team = team.lower().removesuffix("-team") if team else match_team(task, library.teams.values())
-        return Options(task, [stage(team)], skills_for(task))
-    if not (found := library.workflows.get(workflow.lower())):
-        raise unknown("workflow", workflow, library.workflows)
-    if not (phases := [phase for phase in found.phases if phase.team]):
-        raise UsageError(f"No phase of the workflow {found.name!r} names a team. Choose another, or use --team.")
-    goals = ["\n- ".join((phase.goal, *phase.exit)) for phase in phases]
-    stages = [
-        stage(phase.team, phase.name, goal, last=phase is phases[-1]) for phase, goal in zip(phases, goals, strict=True)
-    ]
-    return Options(task, stages, skills_for(task))
+
+def _stages(known: "Library", name: str) -> list[Stage]:
+    if not (workflow := known.workflows.get(name.lower())):
+        raise unknown("workflow", name, known.workflows)
+    if not (phases := [phase for phase in workflow.phases if phase.team]):
+        raise UsageError(f"No phase of the workflow {workflow.name!r} names a team. Choose another, or use --team.")
+    stages = []
+    for phase in phases:
+        stage = replace(_stage(known, phase.team), phase=phase.name, goal="\n- ".join((phase.goal, *phase.exit)))
+        prepares = stage.deliverable == "document" and phase is not phases[-1]
+        no_code = prepares or workflow.writes != "code"
+        stages.append(replace(stage, deliverable="document", documents_only=True) if no_code else stage)
+    return stages
+
+
+def is_document(path: str) -> bool:
+    return path.lower().endswith(DOCUMENT_ENDINGS)
 
 
 def match_team(task: str, teams: Iterable[Team]) -> str:

@@ -41,8 +41,18 @@ def _hanging(text: str) -> str:
     return text.replace("\n", "\n  ")
 
 
+def shown(name: str) -> str:
+    """A file's name with a line break in it must not pass for a line of ours."""
+    return name if name.isprintable() else ascii(name)
+
+
+def unstamped(text: str) -> str:
+    """So that a search for the stamp finds only ours."""
+    return text.replace("CONSENSUS:", "consensus:")
+
+
 def some(names: list[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(map(shown, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def clock(milliseconds: float) -> str:

@@ -16,7 +16,7 @@ from agent_assistant.runner.secrets import holds_private_key
 from agent_assistant.runner.text import encodable
 
 R = TypeVar("R", bound=Reply)
-OBJECT_START = re.compile(r'\{\s*"')
+OBJECT_START = re.compile(r'\{\s*"(\w*)')
 SCALARS = {inspect.StrType: "string", inspect.IntType: "integer", inspect.BoolType: "boolean", inspect.NoneType: "null"}
 
 
@@ -51,7 +51,7 @@ def read_reply(text: str, expects: type[R]) -> R:
         raise Invalid("it holds a private key, which must stay out of the log and the prompts")
     if expects is UserAnswer:
         return msgspec.convert({"answer": text.strip()}, expects)
-    candidates = {json.dumps(found) for found in _objects(text) if found.keys() & set(expects.__struct_fields__)}
+    candidates = {json.dumps(found) for found in _replies(text, set(expects.__struct_fields__))}
     if not candidates:
         raise Invalid(f"it holds no complete JSON object with the fields of a {expects.TYPE}")
     if len(candidates) > 1:  # guessing could take a quoted approval for the real answer
@@ -62,18 +62,21 @@ def read_reply(text: str, expects: type[R]) -> R:
         raise Invalid(f"it does not fit the schema: {error}") from None
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects among prose and fences."""
+def _replies(text: str, fields: set[str]) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects among prose and fences that have one of these fields."""
     position = 0
     while start := OBJECT_START.search(text, position):
         try:
             found, position = json.JSONDecoder(strict=False).raw_decode(text, start.start())
         except json.JSONDecodeError as error:
+            if start[1] in fields:  # the real answer, perhaps, and a whole one beside it only a quotation
+                raise Invalid(f"its JSON is malformed or cut off: {error}") from None
             position = max(error.pos, start.end())
         except (RecursionError, ValueError):
             return
         else:
-            yield found
+            if found.keys() & fields:
+                yield found
 
 
 def require_answers(reply: Reply, ids: Collection[str]) -> None:

@@ -50,7 +50,7 @@ def command(change: str | None, late: bool, common: Common, **seats: str | None)
 
 
 def _choose(changes: Path, given: str | None) -> Path:
-    if not (names := [folder.name for folder in open_changes(changes)]):
+    if not (names := [folder.name for folder in open_changes(changes) if folder.name.isprintable()]):
         raise UsageError(f"{changes} has no open change. {CREATE}")
     if not given and not on_terminal():
         raise UsageError(f"Name the change to test: {', '.join(names)}.")

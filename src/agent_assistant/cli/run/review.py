@@ -5,6 +5,7 @@ import click
 from agent_assistant.cli.output import count
 from agent_assistant.cli.run.shared import Common, common_options, not_blank, seat_option
 from agent_assistant.errors import UsageError
+from agent_assistant.runner.own_files import OwnFiles
 from agent_assistant.runner.pending import pending, repository_of, starting_point
 from agent_assistant.runner.protocols.review import ROUNDS, Options, most_turns
 from agent_assistant.runner.roles import methods
@@ -29,7 +30,7 @@ def command(base: str | None, reviewer: tuple[str, ...], defender: str | None, c
     """
     top = repository_of(Path.cwd().resolve())
     commit = starting_point(top, base)
-    work = pending(top, commit)
+    work = pending(top, commit, OwnFiles(top))
     since = f"the merge base with {base} ({commit[:9]})" if base else "the last commit"
     if not work.paths:
         advice = "Check out the branch to review." if base else "To review a branch, pass --base main."

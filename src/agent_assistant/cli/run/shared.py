@@ -135,7 +135,7 @@ def common_options(*, rounds: int) -> Decorator:
     return decorate
 
 
-def conduct(sit: Callable[[Listener], History], as_json: bool, root: Path | None = None) -> NoReturn:
+def conduct(sit: Callable[[Listener], History], as_json: bool, root: Path) -> NoReturn:
     """Hold a sitting, and further ones for as long as a human at the terminal answers. Then report and exit."""
     while True:
         with _signals_as_ctrl_c(), progress() as listener:
@@ -150,7 +150,6 @@ def conduct(sit: Callable[[Listener], History], as_json: bool, root: Path | None
             reply = None
         if reply is None:
             break
-        root = root or project_root()
         sit = partial(sitting.resume, root, root / RUNS / history.started.run, history.settings, reply=reply)
     report(history, as_json)
     raise click.exceptions.Exit(exit_code(history.stopped.outcome))

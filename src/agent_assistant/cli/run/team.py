@@ -29,6 +29,8 @@ def command(
         raise UsageError("A workflow names its own teams. Pass --team or --workflow, not both.")
     options = plan(task, team, workflow)
     click.echo(f"The task goes to {', then '.join(stage.name for stage in options.stages)}.", err=True)
+    if check and all(stage.documents_only for stage in options.stages):
+        click.echo("This workflow changes no code, so the check is only for the executor to run.", err=True)
     common.start(
         "team",
         title=task,

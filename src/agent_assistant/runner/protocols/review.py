@@ -38,7 +38,8 @@ def play(run: Run) -> Verdict:
     options, ledger = run.options(Options), Ledger(run)
 
     def look() -> Pending:
-        return run.look("pending", Pending, lambda: pending(run.root, options.commit, run.snapshots.store / "objects"))
+        own, objects = run.snapshots.own, run.snapshots.store / "objects"
+        return run.look("pending", Pending, lambda: pending(run.root, options.commit, own, objects))
 
     while True:
         run.round, work = 1, look()

@@ -5,8 +5,8 @@ from msgspec import to_builtins
 from agent_assistant.runner.engine import Run, Verdict
 from agent_assistant.runner.ledger import Ledger, describe, ids
 from agent_assistant.runner.replies import Arbitration, Assignment, Decision, Resubmission, Review, Submission
-from agent_assistant.runner.teams import Options, Stage
-from agent_assistant.runner.text import outline
+from agent_assistant.runner.teams import Options, Stage, is_document
+from agent_assistant.runner.text import outline, some
 from agent_assistant.runner.turn import Turn
 from agent_assistant.runner.work import Built, Work, build, check_material, inspect
 
@@ -19,6 +19,7 @@ BUILD = {
     "document": "Carry out the tasks by writing a Markdown document, under reports/ unless the request names a "
     "place that git does not ignore. Your reply is not the document.",
 }
+NO_CODE = "Change nothing but documents: a change to any other file keeps the work from a pass."
 REVISE = (
     "Your work is in the project already. Deal with each open finding, and with all else that keeps it from a pass."
 )
@@ -88,8 +89,10 @@ class Triangle:
     def execute(self, order: str) -> None:
         points = self.ledger.open
         expects = Resubmission if points or self.status == "done" else Submission
-        instructions = self.stage.instruct("executor", f"{BUILD[self.stage.deliverable]} {order}")
-        material = self.skills | {"The check that must pass": (self.stage.checked and self.run.settings.check) or ""}
+        orders = (BUILD[self.stage.deliverable], NO_CODE if self.stage.documents_only else "", order)
+        instructions = self.stage.instruct("executor", " ".join(filter(None, orders)))
+        heading = "A check that you may run" if self.stage.documents_only else "The check that must pass"
+        material = self.skills | {heading: self.run.settings.check or ""}
         if self.reviewed:
             material |= {"Your last summary": self.summary, "Open findings": describe(points)}
             material |= {"What keeps the work from a pass": outline(self.obstacles())} | check_material(self.work.check)
@@ -100,7 +103,7 @@ class Triangle:
 
     def review(self) -> None:
         while True:
-            self.work = inspect(self.run, self.base, check=self.stage.checked)
+            self.work = self.inspect()
             recent = self.run.diff(self.reviewed, self.work.tree) if self.reviewed else None
             instructions = self.stage.instruct("reviewer", REVIEW_AGAIN if recent else REVIEW)
             material = self.evidence() | {"Changed since your last review": recent.text if recent else ""}
@@ -122,9 +125,12 @@ class Triangle:
         self.ledger.apply(self.run.ask(turn), {"closed": "overruled"})
 
     def decide(self) -> None:
-        self.work = inspect(self.run, self.base, check=self.stage.checked)
+        self.work = self.inspect()
         turn = Turn("lead", Decision, self.stage.instruct("lead", DECIDE), self.evidence(), ids=ids(self.ledger.open))
         self.ledger.apply(self.run.ask(turn))
+
+    def inspect(self) -> Work:
+        return inspect(self.run, self.base, check=not self.stage.documents_only)
 
     def evidence(self) -> dict[str, str]:
         submission = {"The executor's account": f"{self.status}: {self.summary}"}
@@ -137,12 +143,15 @@ class Triangle:
     def obstacles(self) -> list[str]:
         diff, deliverable = self.work.diff, self.stage.deliverable
         changes = [change for change in diff.changes if change.path not in diff.by_products]
-        delivered = any(deliverable == "change" or change.status != "deleted" for change in changes)
+        documents = [change for change in changes if change.status != "deleted" and is_document(change.path)]
+        delivered = documents if deliverable == "document" else changes
+        code = [change.path for change in changes if self.stage.documents_only and not is_document(change.path)]
         found = (
             self.ledger.open and f"{', '.join(ids(self.ledger.open))} still open",
             self.work.check_problem,
             self.status != "done" and "the executor says that the work is partial",
             not delivered and f"there is no {deliverable} (ignored files do not count)",
+            code and f"only documents may change, and {some(code)} must be put back",
         )
         return [obstacle for obstacle in found if isinstance(obstacle, str)]
 

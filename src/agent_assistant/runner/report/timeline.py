@@ -40,8 +40,8 @@ def spans(history: History) -> list[Span]:
             found = [span for span in found if span.status != "waiting"]  # asked again, so nothing was spent on it
             going[event.step] = Span(event, History(history.events[:position]).duration_ms)
             found.append(going[event.step])
-        elif isinstance(event, TurnEnded | Checked):
+        elif isinstance(event, TurnEnded | Checked) and event.step in going:
             going.pop(event.step).ended = event
-        elif isinstance(event, Stopped) and event.waiting:
+        elif isinstance(event, Stopped) and event.waiting and event.step in going:
             going[event.step].waited = True
     return found

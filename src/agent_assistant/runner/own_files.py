@@ -1,0 +1,37 @@
+"""The runner's own files, which are in no diff, comparison or bundle."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+# The runs of a project further down ignore themselves, so app/reports/runs/ can be source code. On macOS and Windows
+# the mailbox lands in Reports/ if the project has such a folder.
+RECORDS = re.compile(r"^reports/runs/|(^|/)(?i:reports)/MAILBOX-[^/]*\.md$")
+OUTPUTS = (1, 2)
+
+
+class OwnFiles:
+    """Its records, and the files that it has open as `descriptors`, as with `> review.json` or `2> log.txt`."""
+
+    def __init__(self, root: Path, descriptors: Iterable[int] = OUTPUTS, earlier: Iterable[str] = ()) -> None:
+        self.root = root
+        self.redirected = set(earlier)  # those of earlier sittings, and those that we have come across
+        self._open: list[os.stat_result] = []
+        for descriptor in descriptors:
+            with suppress(OSError):
+                self._open += [status] if stat.S_ISREG((status := os.fstat(descriptor)).st_mode) else []
+
+    def __contains__(self, path: str) -> bool:
+        if self._open and self._is_open(path):
+            self.redirected.add(path)
+        return path in self.redirected or bool(RECORDS.search(path))
+
+    def _is_open(self, path: str) -> bool:
+        try:
+            status = os.lstat(os.path.join(self.root, path))
+        except OSError:
+            return False
+        return any(os.path.samestat(status, other) for other in self._open)
