@@ -191,6 +191,15 @@ def test_an_edit_during_arbitration_cannot_ride_on_the_earlier_check(team, scrip
     assert "the check failed" in command("runs", "reply", input=ruling, exit=1)["reason"]
 
 
+def test_a_check_that_is_given_on_resuming_is_run_before_any_pass(team, script, command):
+    script.says(REVIEW=[reviews(finding()), reviews()], ARBITRATION=[SeatFailed("HTTP 429"), rules("closed")])
+    team("--rounds", 1, exit=3)
+    assert "the check failed" in command("runs", "resume", "--check", "false", exit=1)["reason"]
+    script.says(REVIEW=[SeatFailed("HTTP 429"), json.loads(APPROVAL) | {"summary": "I read app.py."}])
+    command("run", "red-team", "app.py", "--seat", "claude", exit=3)
+    assert "the check failed" in command("runs", "resume", "--check", "false", exit=1)["reason"]
+
+
 @pytest.mark.parametrize("agreement", [("--yes",), ("--seat", "claude", "--check", "true")])
 def test_a_log_that_came_with_the_project_chooses_no_seat_and_no_command(team, script, run, monkeypatch, agreement):
     script.says(REVIEW=[Killed(), reviews()])

@@ -11,6 +11,7 @@ from agent_assistant.runner.ignored import Ignored
 from agent_assistant.runner.manifest import Entry, Manifest
 from agent_assistant.runner.own_files import OwnFiles
 from agent_assistant.runner.secrets import is_secret
+from agent_assistant.runner.text import shown
 
 FILE_LIMIT = 20_000  # counting those that are left out
 SIZE_LIMIT = 32 << 20  # bytes of text
@@ -86,7 +87,9 @@ class Selection:
                 else:
                     self._add_file(path)
             except OSError as error:
-                raise UsageError(f"Cannot read {path}: {error.strerror}. Make it readable, or exclude it.") from error
+                raise UsageError(
+                    f"Cannot read {shown(path)}: {error.strerror}. Make it readable, or exclude it."
+                ) from error
             if len(self.sizes) + len(self.left_out) > FILE_LIMIT:
                 raise UsageError(f"{start or '.'} takes the bundle past its limit of {FILE_LIMIT:,} files. {NARROW}")
 
@@ -132,7 +135,7 @@ class Selection:
         total = sum(self.sizes.values())
         if total > SIZE_LIMIT:
             largest = sorted(self.sizes, key=self.sizes.__getitem__, reverse=True)[:3]
-            names = ", ".join(f"{path} ({self.sizes[path]:,} bytes)" for path in largest)
+            names = ", ".join(f"{shown(path)} ({self.sizes[path]:,} bytes)" for path in largest)
             limit = f"{SIZE_LIMIT >> 20} MiB"
             raise UsageError(f"The files hold {total:,} bytes, over the limit of {limit}. Largest: {names}. {NARROW}")
 

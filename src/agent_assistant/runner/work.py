@@ -41,6 +41,12 @@ def check_problem(check: Checked | None) -> str | None:
     return f"the check {check.problem}" if check and check.problem else None
 
 
+def is_outdated(run: Run, tree: str, check: Checked | None) -> bool:
+    """An approval holds only for the tree that it saw, and not for a --check that was given on resuming."""
+    command = run.look("check command", str, lambda: run.settings.check or "")
+    return run.snapshot() != tree or command != (check.command if check else "")
+
+
 def check_material(check: Checked | None) -> dict[str, str]:
     result = f"`{check.command}` {check.problem or 'passed'}.\n\n{check.output}" if check else "Nothing was run."
     return {"The check, run by the runner": result}

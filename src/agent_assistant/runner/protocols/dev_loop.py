@@ -13,7 +13,7 @@ from agent_assistant.runner.roles import instruct
 from agent_assistant.runner.scope import outside
 from agent_assistant.runner.text import some
 from agent_assistant.runner.turn import Turn
-from agent_assistant.runner.work import Built, Work, build, check_material, inspect
+from agent_assistant.runner.work import Built, Work, build, check_material, inspect, is_outdated
 
 ROUNDS = 5
 REPEATS = 3  # of one failure
@@ -80,7 +80,7 @@ class Loop:
             if verification.verdict != "pass":
                 self.failure = verification.summary
                 return f"the verifier's verdict is `{verification.verdict}`"
-            if self.run.snapshot() == work.tree:  # an agreement holds only for the tree that it saw
+            if not is_outdated(self.run, work.tree, work.check):
                 return None
 
     def verify(self, work: Work) -> Verification:

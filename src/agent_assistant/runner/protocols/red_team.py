@@ -17,7 +17,7 @@ from agent_assistant.runner.replies import Resubmission, Review
 from agent_assistant.runner.roles import instruct
 from agent_assistant.runner.text import one_line
 from agent_assistant.runner.turn import Said, Turn
-from agent_assistant.runner.work import Built, build, check_material, check_problem
+from agent_assistant.runner.work import Built, build, check_material, check_problem, is_outdated
 
 ROUNDS = 5
 ROUNDS_ON_ONE_FINDING = 3
@@ -52,7 +52,7 @@ def play(run: Run) -> Verdict:
         reviews = _review(run, options, ledger, iteration, bundle, check)
         feedback = {said.by: said.reply.summary for said in reviews}
         obstacle = _obstacle(ledger, check)
-        if not obstacle and run.snapshot() == tree:  # an approval holds only for the tree that it saw
+        if not obstacle and not is_outdated(run, tree, check):
             details = {"approved_files": list(iteration.sizes), "feedback": feedback}
             return run.conclude(Verdict("approved", details=details, left_out=iteration.left_out))
 
@@ -62,7 +62,7 @@ def play(run: Run) -> Verdict:
         unfinished = partial(
             Verdict, "more-research-needed", details={"questions": questions}, left_out=iteration.left_out
         )
-        reason = f"After iteration {run.round}, {obstacle or 'the project has changed since it was reviewed'}."
+        reason = f"After iteration {run.round}, {obstacle or 'the project or the check has changed since the review'}."
         if limit := _limit(run, ledger):
             return run.conclude(unfinished(f"{reason} {limit}"))
         if obstacle and "executor" not in run.settings.seats:

@@ -8,7 +8,7 @@ from agent_assistant.runner.replies import Arbitration, Assignment, Decision, Re
 from agent_assistant.runner.teams import Options, Stage, is_document
 from agent_assistant.runner.text import outline, some
 from agent_assistant.runner.turn import Turn
-from agent_assistant.runner.work import Built, Work, build, check_material, inspect
+from agent_assistant.runner.work import Built, Work, build, check_material, inspect, is_outdated
 
 ROUNDS = 3
 PASSES = ("clean-pass", "resolved-pass", "arbitrated-pass")  # best first
@@ -137,8 +137,9 @@ class Triangle:
         return self.brief | submission | self.work.material | {"Open findings": describe(self.ledger.open)}
 
     def is_stale(self) -> bool:
-        """An approval and a check hold only for the tree that they saw."""
-        return self.run.snapshot() != self.work.tree
+        if self.stage.documents_only:
+            return self.run.snapshot() != self.work.tree
+        return is_outdated(self.run, self.work.tree, self.work.check)
 
     def obstacles(self) -> list[str]:
         diff, deliverable = self.work.diff, self.stage.deliverable
