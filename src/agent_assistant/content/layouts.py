@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from agent_assistant.content.tree import Tree, parse_json
+from agent_assistant import jsonc
+from agent_assistant.content.tree import Tree
 from agent_assistant.errors import Failure
 
 KIND_OF_FOLDER = {
@@ -69,7 +70,7 @@ def _marketplace(tree: Tree) -> list[tuple[str, str | None]]:
     if MARKETPLACE not in tree.sizes:
         return []
     try:
-        manifest = parse_json(tree.text(MARKETPLACE))
+        manifest = jsonc.loads(tree.text(MARKETPLACE))
         root = manifest.get("metadata", {}).get("pluginRoot", "")
         return [(plugin.get("name", ""), _base(root, plugin.get("source"))) for plugin in manifest["plugins"]]
     except (Failure, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from agent_assistant import jsonc
 from agent_assistant.content.items import Hook, Server, slug
-from agent_assistant.content.tree import parse_json
 
 EVENT_SYNONYMS = {
     **dict.fromkeys(("BeforeSubmitPrompt", "UserPromptSubmitted", "BeforeAgent"), "UserPromptSubmit"),
@@ -21,7 +21,7 @@ EVENT_SYNONYMS = {
 
 def read_servers(text: str, **origin: Any) -> Iterator[Server]:
     """Those that are switched off are passed over."""
-    document = _table(parse_json(text.replace("${env:", "${")), "the file")
+    document = _table(jsonc.loads(text.replace("${env:", "${")), "the file")
     document.pop("$schema", None)
     servers = document.get("mcpServers", document.get("servers", document))
     for name, settings in _table(servers, "mcpServers").items():
@@ -60,7 +60,7 @@ def _common_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 def read_hooks(text: str, prefix: str, **origin: Any) -> Iterator[Hook]:
     """Claude Code's nested shape, or the flat one of Cursor, Copilot and rulesync."""
-    document = _table(parse_json(text), "the file")
+    document = _table(jsonc.loads(text), "the file")
     unwrapped = {event: groups for event, groups in document.items() if isinstance(groups, list)}
     for event, groups in _table(document.get("hooks", unwrapped), "hooks").items():
         event = event[:1].upper() + event[1:]

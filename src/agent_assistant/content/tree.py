@@ -1,8 +1,6 @@
 """The files of a pack. Nothing is read from outside its folder, or past the limits."""
 
-import json
 import os
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,6 @@ MAX_FILES = 50_000
 MAX_BYTES = 500_000_000
 MAX_TEXT_BYTES = 2_000_000
 IGNORED = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store", "Thumbs.db", "desktop.ini"})
-_STRING = r'("(?:[^"\\]++|\\.)*+"?)'
 
 
 class Tree:
@@ -73,16 +70,6 @@ class Tree:
 def too_big(source: str) -> Failure:
     limits = f"{MAX_FILES:,} files and {MAX_BYTES // 10**6} MB"
     return Failure(f"{source} is over the limit for a pack ({limits}). Add a smaller folder from inside it.")
-
-
-def parse_json(text: str) -> Any:
-    """JSON as editors let people write it: with comments and trailing commas, or empty."""
-    try:
-        return json.loads(text.strip() or "{}")
-    except ValueError:
-        for loose in (r"//[^\n]*|/\*.*?(?:\*/|\Z)", r",(?=\s*[\]}])"):  # line ends stay, for the error's line number
-            text = re.sub(f"(?s){_STRING}|{loose}", lambda found: found[1] or "\n" * found[0].count("\n"), text)
-        return json.loads(text)
 
 
 def read_text(path: str | Path) -> str:

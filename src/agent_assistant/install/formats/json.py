@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from agent_assistant import jsonc
 from agent_assistant.install.formats.keyed import (
     ABSENT,
     CREATED,
@@ -22,10 +23,6 @@ from agent_assistant.install.formats.keyed import (
 )
 
 BLANKS = " \t\r\n"
-# Group 1 is what to blank. The other branches step over text that only looks like it, or that is left unclosed.
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])", re.DOTALL)
 
 
 def _refuse_constant(name: str) -> None:
@@ -55,8 +52,8 @@ class Document:
         try:
             self.tree = _decoder.decode(text) if text.strip(BLANKS) else {}
         except json.JSONDecodeError:
-            self.code = _COMMENT.sub(_blank, text)
-            self.plain = _TRAILING_COMMA.sub(_blank, self.code)
+            self.code = jsonc.blank_comments(text)
+            self.plain = jsonc.blank_trailing_commas(self.code)
             self.tree = _decoder.decode(self.plain)
 
     def container(self, address: Address) -> Container:
@@ -80,7 +77,7 @@ class Document:
         return parent, [each for each in parent.members if each.key == key][-1]  # of two, the last one counts
 
     def comments(self, start: int, end: int) -> Iterator[str]:
-        return (match[1] for match in _COMMENT.finditer(self.text, start, end) if match[1])
+        return jsonc.comments(self.text[start:end])
 
     def margin(self, position: int) -> str:
         """A line break, and the indentation of the line at `position`."""
@@ -104,10 +101,6 @@ class Document:
         while self.code[position] in BLANKS:
             position += 1
         return position
-
-
-def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
 def _put(text: str, address: Address, value: Any, notes: Notes) -> str:
