@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from agent_assistant.runner import seats, sitting
+from agent_assistant.runner import roles, seats, sitting
 from agent_assistant.runner.events import Settings
 from agent_assistant.runner.protocols.team import most_turns
 from agent_assistant.runner.teams import plan
 from tests.runner.scripted import TASKS, Script, edits, responds, reviews, write
 
-cached_plan = cache(plan)  # rendering the roles is most of a short run's time
+cached_plan, cached_library = cache(plan), cache(roles.library)  # rendering the roles is most of a short run's time
 
 
 @pytest.fixture
@@ -36,6 +36,7 @@ def command(run):
 @pytest.fixture
 def team(command, script, monkeypatch):
     monkeypatch.setattr("agent_assistant.cli.run.team.plan", cached_plan)
+    monkeypatch.setattr("agent_assistant.runner.teams.library", cached_library)
     write({"app.py": "LIMIT = None\n"})
     return lambda *args, **options: command("run", "team", "add rate limiting", "--seat", "claude", *args, **options)
 

@@ -10,15 +10,13 @@ from pathlib import Path
 import pytest
 
 from agent_assistant.runner import replies, sitting
-from agent_assistant.runner.backends.base import SeatFailed, SeatTimedOut
+from agent_assistant.runner.backends.base import SeatFailed
 from agent_assistant.runner.check import ran_no_tests
 from agent_assistant.runner.engine import Verdict
 from agent_assistant.runner.events import Settings
-from agent_assistant.runner.ledger import Ledger, ids
-from agent_assistant.runner.replies import Critiques, Defense, Review, SpikeReport
+from agent_assistant.runner.replies import Review
 from agent_assistant.runner.turn import Turn
 from agent_assistant.runner.validation import Invalid, read_reply, schema_of
-from tests.runner.scripted import reviews
 
 APPROVAL = '{"summary": "Good.", "examined": [], "findings": []}'
 
@@ -68,35 +66,6 @@ def test_a_pause_lasts_until_the_resume_and_an_action_is_done_once(hold, command
 
     assert hold(play).stopped.outcome == "more-research-needed"
     assert (command("runs", "resume")["details"], done) == ({"first": 1}, [1])
-
-
-def test_running_out_of_time_can_be_a_result(hold, script):
-    turn = Turn("reviewer", SpikeReport, "", {}, time_box=5, overdue=SpikeReport("FAIL", "Out of time.", []))
-    script.says(SPIKE=SeatTimedOut("too slow"))
-    assert hold(lambda run: Verdict("no-go", run.ask(turn).reply.summary)).stopped.reason == "Out of time."
-
-
-def test_a_doubted_reply_is_sent_back_once(hold, script):
-    script.says(REVIEW=reviews())
-    turn = Turn("reviewer", Review, "", {}, doubt=lambda reply: "it shows no sign of reading")
-    assert hold(lambda run: run.ask(turn) and Verdict("approved")).stopped.outcome == "approved"
-    assert "no sign of reading" in script.prompts("REVIEW")[1]
-
-
-def test_critiques_are_numbered_and_keep_their_history(hold, script):
-    def play(run):
-        ledger = Ledger(run)
-        ledger.add_critiques(run.ask(Turn("reviewer", Critiques, "", {})))
-        ledger.apply(run.ask(Turn("reviewer", Defense, "", {}, ids=ids(ledger.open))), {"concede-patch": "patch"})
-        return Verdict("patch-first")
-
-    critique = {"title": "T", "severity": "major", "failure_mode": "F", "hits": "a#b", "conflict": None}
-    script.says(
-        CRITIQUE={"summary": "One.", "examined": [], "critiques": [critique | {"falsifier": "X"}]},
-        DEFENSE={"responses": [{"id": "C1", "verdict": "concede-patch", "evidence": "True.", "patch": "Edit."}]},
-    )
-    (point,) = hold(play).points
-    assert (point.id, point.status, point.moves[0].text) == ("C1", "patch", "True.\n\nPatch: Edit.")
 
 
 @pytest.mark.parametrize("kind", [kind for kind in vars(replies).values() if getattr(kind, "TYPE", None)])

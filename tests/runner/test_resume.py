@@ -47,9 +47,9 @@ def test_a_process_that_is_killed_mid_turn_loses_no_finished_turn(home, command,
     case $AGENT_ASSISTANT_ROLE in
     lead) echo '{json.dumps(TASKS)}';;
     executor) echo new > app.py; echo '{json.dumps(DONE)}';;
-    *) [ -e {home}/slept ] || {{ touch {home}/slept; sleep 30; }}; echo '{APPROVAL}';; esac"""
+    *) [ -e {home}/slept ] || {{ touch {home}/slept; exec sleep 30; }}; echo '{APPROVAL}';; esac"""
     write({"seat.sh": seat}, home)
-    process = subprocess.Popen(["agent-assistant", "run", "team", "x", "--seat", f"cmd:sh {home}/seat.sh"])
+    process = subprocess.Popen(["agent-assistant", "run", "team", "x", "--seat", f"cmd:exec sh {home}/seat.sh"])
     while not (home / "slept").exists():
         assert process.poll() is None
         time.sleep(0.02)

@@ -42,7 +42,7 @@ def test_a_spike_past_its_time_box_is_stopped_and_reported(command):
 
 def test_a_shorter_timeout_interrupts_and_is_no_result(command):
     write({"slow.md": SPEC.format("1 h")})
-    command("run", "spikes", "slow.md", "--executor", "cmd:sleep 30", "--timeout", "0.1", exit=3)
+    command("run", "spikes", "slow.md", "--executor", "cmd:exec sleep 30", "--timeout", "0.1", exit=3)
 
 
 def test_a_host_runs_a_spike_and_a_late_reply_fails(command, script):

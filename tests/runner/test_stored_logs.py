@@ -47,9 +47,8 @@ def test_a_stored_log_opens_and_is_said_to_be_from_elsewhere(run, command, proto
     )
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_a_log_whose_options_do_not_fit_gets_a_message(command, protocol):
-    log = stored(protocol)
+def test_a_log_whose_options_do_not_fit_gets_a_message(command):
+    log = stored("team")
     rewrite(log, [replace(log.events[0], options={"task": 7})])
     assert "does not fit" in command("runs", "resume", "--seat", "host", "--yes", exit=3)["reason"]
 

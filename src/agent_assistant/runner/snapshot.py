@@ -37,6 +37,7 @@ class Snapshots:
         self.store = root / RUNS / ".snapshots"
         self.git = Git(root, scratch, self.store / "objects", folder / "index")
         self._latest: str | None = None
+        self._compared: dict[tuple[str, str], list[Change]] = {}  # a turn asks about one pair several times
         self._make_folders()
         (folder / "index.lock").unlink(missing_ok=True)  # left by a kill; the run's own lock is held
         self._ignored = self._recall("ignored")
@@ -114,7 +115,9 @@ class Snapshots:
             self.git("update-index", action, "--remove", "--replace", "-z", "--stdin", stdin=joined(paths))
 
     def changes(self, old: str, new: str) -> list[Change]:
-        return [] if old == new else self._changes("diff-tree", "-r", old, new)
+        if old != new and (old, new) not in self._compared:
+            self._compared[old, new] = self._changes("diff-tree", "-r", old, new)
+        return self._compared.get((old, new), [])
 
     def _changes(self, command: str, *args: str) -> list[Change]:
         fields = split(self.git(command, "-z", "--name-status", "--no-renames", "--relative", *args))
