@@ -42,9 +42,12 @@ class LazyGroup(click.Group):
 
 
 def _explain(error: Exception) -> str:
+    from agent_assistant.cli.output import printable
+
+    text = str(error)
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Mend that and run the command again."
-    return str(error)
+        text = f"{error.filename}: {error.strerror}. Mend that and run the command again."
+    return "\n".join(map(printable, text.splitlines()))
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -18,7 +18,7 @@ from agent_assistant.runner import seats
 @scope.project_option
 @json_option
 def command(names: list[str], project: Path | None, as_json: bool) -> None:
-    """Check that each assistant will load the library, what that costs, and which seats can debate.
+    """Check what each assistant will load, its cost in context, and the seats.
 
     \b
     Examples:
@@ -28,15 +28,14 @@ def command(names: list[str], project: Path | None, as_json: bool) -> None:
     outcomes = scope.survey(Job(project), names)
     found = {name: _examine(outcome, name) for outcome in outcomes for name in outcome.names}
     reports = [found[name] for name in names or NAMES]
-    problems = seats.usable()
     if as_json:
-        usable = [{"seat": seat, "usable": not problem, "problem": problem} for seat, problem in problems.items()]
+        usable = [{"seat": seat, "found": not problem, "problem": problem} for seat, problem in seats.usable().items()]
         echo_json({"assistants": reports, "seats": usable})
     else:
         for report in reports:
             _echo(report, project)
         click.secho("\nSeats for debates", bold=True)
-        echo_table((f"  {seat}", problem or "usable") for seat, problem in problems.items())
+        echo_table((f"  {seat}", state) for seat, state in seats.states().items())
         if not shutil.which(APP):
             click.echo(f"\n{APP} is not on PATH, so commands call it by its full path. `pipx ensurepath` adds it.")
     raise SystemExit(int(any(outcome.error for outcome in outcomes)))

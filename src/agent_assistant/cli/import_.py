@@ -18,7 +18,7 @@ from agent_assistant.packs.importer import Import
 @click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
 @json_option
 def command(assistant: str, path: Path, as_json: bool) -> None:
-    """Make a pack from your own set-up in one assistant, so that it can go to the others.
+    """Make a pack from your own set-up in one assistant, for use in the others.
 
     What agent-assistant installed is left out. Secrets in MCP settings become references to environment variables.
 

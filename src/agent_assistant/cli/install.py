@@ -45,7 +45,7 @@ def command(
     @cache
     def approve(item: str, runs: str) -> bool:
         if allow_programs or (scope.can_ask() and not dry_run):
-            click.echo(printable(f"The {item} runs: {runs}"), err=True)
+            click.echo(printable(f"The {item} would run {runs}"), err=True)
             return allow_programs or click.confirm("Install it?", err=True)
         return False
 

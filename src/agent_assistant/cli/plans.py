@@ -16,6 +16,7 @@ from agent_assistant.install.job import Outcome
 from agent_assistant.install.plan import Plan, Step
 from agent_assistant.install.root import explain
 
+MOST_NOTES = 6
 SLOW_CHANGES = 500  # fewer are over before a bar could be read
 ACTIONS = {"missing": "create", "outdated": "update", "unwanted": "remove"}
 PAST = {"create": "added", "update": "updated", "remove": "removed", "replace": "replaced"}
@@ -88,10 +89,25 @@ def echo_notes(notes: Iterable[Note], indent: str = "  ", most: int | None = 3) 
     grouped: dict[tuple[bool, str], dict[str, None]] = {}
     for note in notes:
         grouped.setdefault((note.skipped, note.text), {})[note.item] = None
-    for (skipped, text), items in grouped.items():
-        shown = list(items)[:most]
-        names = ", ".join(shown) + (f" and {len(items) - len(shown)} more" if len(items) > len(shown) else "")
-        click.echo(printable(f"{indent}{'left out' if skipped else 'note'}: {names}{': ' if names else ''}{text}"))
+    lines = [
+        f"{'left out' if skipped else 'note'}: {_some(list(items), most)}{text}"
+        for (skipped, text), items in sorted(grouped.items(), key=lambda group: not group[0][0])
+    ]
+    if most and len(lines) > MOST_NOTES + 1:
+        lines[MOST_NOTES:] = [
+            f"{len(lines) - MOST_NOTES} more notes; --json or `agent-assistant pack check NAME` has all"
+        ]
+    for line in lines:
+        click.echo(indent + printable(line))
+
+
+def _some(labels: list[str], most: int | None) -> str:
+    """`agent a` and `agent b` are shown as `agents a, b`."""
+    shown, kind = labels[:most], labels[0].partition(" ")[0]
+    if len(labels) > 1 and all(label.startswith(f"{kind} ") for label in labels):
+        shown = [f"{kind}s {', '.join(label.partition(' ')[2] for label in shown)}"]
+    more = f" and {len(labels) - most} more" if most and len(labels) > most else ""
+    return f"{', '.join(shown)}{more}: " if any(labels) else ""
 
 
 def echo_error(outcome: Outcome) -> None:

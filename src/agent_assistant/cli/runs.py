@@ -97,7 +97,7 @@ def report(run: str | None, output: Path | None, as_json: bool) -> None:
     \b
     Examples:
       agent-assistant runs report
-      agent-assistant runs report 20270102-1030 -o review.html
+      agent-assistant runs report -o review.html
     """
     from agent_assistant.runner.report.page import render
 

@@ -23,7 +23,7 @@ class Protocols(click.Group):
 
 @click.group("run", cls=Protocols)
 def command() -> None:
-    """Hold a debate between assistants, with the rounds, the evidence and the verdict kept by code.
+    """Hold a debate between assistants, with the protocol kept by code.
 
     A SEAT is claude, codex, gemini, copilot, cursor, agy or llama, each with an optional :MODEL; cmd:COMMAND for any
     program; host for the assistant that you are typing in; or human.

@@ -1,24 +1,20 @@
 """Gemini CLI and Copilot have no flag that turns off hooks, so they get a home with only the login and settings."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from agent_assistant import jsonc
 from agent_assistant.runner.backends.base import SeatFailed
-
-STRING = r'("(?:\\.|[^"\\])*")'
-COMMENT = re.compile(rf"{STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-TRAILING_COMMA = re.compile(rf"{STRING}|,(?=\s*[}}\]])")
 
 
 def read_settings(path: Path, without: Iterable[str]) -> dict[str, Any]:
     """JSON with comments and trailing commas, less some keys."""
     try:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
-        settings = json.loads(TRAILING_COMMA.sub(r"\1", COMMENT.sub(r"\1", text)).strip() or "{}")
+        settings = jsonc.loads(text)
     except (OSError, ValueError) as error:
         raise SeatFailed(f"{path} cannot be read: {error}. Mend that file.") from None
     if not isinstance(settings, dict):

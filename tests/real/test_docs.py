@@ -1,0 +1,107 @@
+"""Every command that the docs show is run, with the real assistants and a model that agrees to everything."""
+
+import json
+import re
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.files import SMALL_PACK, commit, git, write
+from tests.real.script import Say, Write, in_each_conversation
+from tests.runner.scripted import DONE, TASKS, critiques, listed, verifies
+
+pytestmark = pytest.mark.real
+
+CHECKOUT = Path(__file__).parents[2]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+SET_UP = re.compile(r"pipx |scripts/")  # test_setup.py runs these, or they are what runs the tests and benchmarks
+SHOWN_FILE = re.compile(r"\A(?:# |<!-- )([\w./-]+\.\w+)(?: -->)?\n")
+
+SPIKE = "Question: Does it work?\nPass criteria: It does\nTime box: 2 minutes\n"
+MANIFEST = json.dumps({"title": "Review", "files": [{"path": "src"}]})
+PROJECT = {
+    **dict.fromkeys(("docs/plan.md", "docs/rfc.md", "plan.md", "auditor.md"), "Use a queue.\n"),
+    **{f"openspec/changes/add-login/{name}.md": "Add a login.\n" for name in ("proposal", "design")},
+    **dict.fromkeys(("spikes/sqlite.md", "spikes/queue.md"), SPIKE),
+    **dict.fromkeys(("review.yaml", "review.json"), MANIFEST),
+    "src/auth/login.py": "LIMIT = 10\n",
+    ".gitignore": "*.html\n",
+}
+# The examples in --help stand alone, so some need a state that no earlier one leaves.
+WAITING = "agent-assistant run review --seat host"
+NEEDS = {
+    "status --check --project": "agent-assistant install claude --project",
+    "pack add ./team-config": "agent-assistant pack new team-config",
+    "pack new": "rm -r team-config",
+    "import claude": "mkdir -p ~/.claude; echo Mine. > ~/.claude/CLAUDE.md",
+    "runs resume": "agent-assistant run review --seat claude",  # interrupted, as the model then says only "OK"
+    "runs reply": WAITING,
+}
+
+
+def agreeable(project):
+    numbers = count()
+
+    def review(request):
+        files = listed(request, "Files under review")
+        return {"summary": f"I read {', '.join(files)}.", "examined": files, "findings": []}
+
+    replies = {
+        "TASK_ASSIGNMENT": TASKS,
+        "REVIEW": review,
+        "CRITIQUE": critiques(),
+        "VERIFICATION": verifies("pass"),
+        "RESEARCH": {"summary": "Fine.", "observations": []},
+        "SYNTHESIS": {"summary": "Fine.", "recommendation": "Go on."},
+        "SPIKE": {"result": "PASS", "summary": "It does.", "evidence": ["I saw it."]},
+    }
+
+    def step(call):
+        expects = re.search(r"Your reply: (\w+)", call.text)[1]
+        if expects == "SUBMISSION":
+            return in_each_conversation(Write(project / f"src/new{next(numbers)}.py", "A = 1\n"), Say(DONE))(call)
+        reply = replies[expects]
+        return Say(reply(SimpleNamespace(material=call.text)) if callable(reply) else reply)
+
+    return step
+
+
+def examples(page):
+    """Command lines, and the files that the page shows, in order."""
+    for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8")):
+        if page.name == "reference.md":
+            yield from re.findall(r"(?m)^ +((?:\S.*[(|] ?)?agent-assistant .*)", block)
+        elif language == "sh":
+            yield from (line for line in block.splitlines() if not SET_UP.match(line))
+        elif file := SHOWN_FILE.match(block):
+            yield {file[1]: block}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
+def test_the_examples_run(lab, page, tmp_path):
+    for repository in ("obra/superpowers", "wshobson/agents"):
+        commit(tmp_path / repository, {f"plugins/python-x/{name}": text for name, text in SMALL_PACK.items()})
+        git(tmp_path / repository, "tag", "v2.0")
+    write(lab.home, {".gitconfig": f'[url "{tmp_path.as_uri()}/"]\ninsteadOf = https://github.com/\n'})
+    stand_ins = write(tmp_path / "bin", {"pytest": "#!/bin/sh\necho 1 passed", "less": "#!/bin/sh\ncat"})
+    for program in stand_ins.iterdir():
+        program.chmod(0o755)
+    lab.env["PATH"] += f":{stand_ins}"
+    commit(lab.project, PROJECT)
+    script = agreeable(lab.project)
+    for number, example in enumerate(examples(page)):
+        if isinstance(example, dict):
+            write(lab.project, example)
+            continue
+        if "agent-assistant run " in example:
+            commit(lab.project, {"VERSION": str(number)})
+            write(lab.project, {"src/change.py": f"VERSION = {number}\n"})
+        for words, preparation in NEEDS.items() if page.name == "reference.md" else ():
+            if words in example:
+                lab.run("bash", "-c", preparation)
+        done = lab.run("bash", "-o", "pipefail", "-c", example.replace("| source", ""), script=script)
+        # The two examples of `runs reply` are not what the waiting turn asks for, so the run asks again.
+        expected = (3, 4) if "runs reply" in example else (0,)
+        assert done.code in expected, f"{example}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
