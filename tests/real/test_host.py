@@ -108,7 +108,7 @@ class Host:
             call = yield Tool("Agent", task)
         else:
             task = {"agent_type": agent, "task_name": f"turn_{len(self.turns)}", "message": message}
-            task[self.told(r"in Codex, set `(\w+)`")] = self.told(r'in Codex, set `\w+` to "(\w+)"')
+            task[self.told(r"and set `(\w+)`")] = self.told(r'and set `\w+` to "(\w+)"')
             call = yield Tool("spawn_agent", task, "collaboration")
             while not re.search(rf"Turn {len(self.turns)}: ", call.text):
                 call = yield Tool("wait_agent", {}, "collaboration")
