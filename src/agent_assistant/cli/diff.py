@@ -1,4 +1,5 @@
 import difflib
+import sys
 from pathlib import Path
 
 import click
@@ -30,18 +31,25 @@ def command(names: list[str], force: bool, project: Path | None, as_json: bool) 
         outcomes = list(job.outcomes(names, []))
     if not names:
         click.echo("Nothing is installed. Name an assistant to see what it would get.", err=True)
-    diffs: dict[str, str] = {}
+    changes: dict[str, Change] = {}
     for outcome in outcomes:
         if outcome.error or not (plan := outcome.plan):
             plans.echo_error(outcome)
         else:
-            diffs |= {plan.root.show(one.path): _unified(plan.root.show(one.path), one) for one in plan.changes}
+            changes |= {plan.root.show(change.path): change for change in plan.changes}
     if as_json:
-        echo_json([{"path": path, "diff": text} for path, text in diffs.items()])
+        echo_json([{"path": path, "diff": _unified(path, change)} for path, change in changes.items()])
     else:
-        lines = (line for text in diffs.values() for line in text.split("\n")[:-1])
-        click.echo("".join(f"{click.style(_visible(line), fg=COLOURS.get(line[:1]))}\n" for line in lines), nl=False)
+        for path, change in changes.items():
+            _echo(_unified(path, change))
     raise SystemExit(int(any(outcome.error for outcome in outcomes)))
+
+
+def _echo(diff: str) -> None:
+    lines = [line if line.isprintable() else _visible(line) for line in diff.split("\n")[:-1]]
+    if sys.stdout.isatty():
+        lines = [click.style(line, fg=COLOURS[line[0]]) if line[:1] in COLOURS else line for line in lines]
+    click.echo("\n".join([*lines, ""]), nl=False)
 
 
 def _visible(line: str) -> str:

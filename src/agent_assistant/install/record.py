@@ -12,7 +12,7 @@ from agent_assistant.install.formats import FORMATS
 from agent_assistant.install.root import BACKUPS, RECORD, Root
 
 FORMAT = 1
-_UNSAFE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|$)|[\\\0\udc80-\udcff]|^[a-z]:", re.I)
+_UNSAFE = ("//", "/./", "/../", "/.git/", "\\", "\0")
 
 
 class Owned(Struct, frozen=True, omit_defaults=True):
@@ -99,16 +99,26 @@ def load_record(root: Root) -> Record:
 
 def refuse_unrecordable(record: Record, root: Root) -> None:
     """A record with such a path would be taken for damaged by the next run."""
-    for path in filter(_UNSAFE.search, (*record.files, *record.displaced)):
+    for path in _unsafe([*record.files, *record.displaced]):
         raise Failure(f"{root.show(path)!a} is not a name that every system can hold. Rename or exclude that file.")
+
+
+def _unsafe(paths: list[str]) -> list[str]:
+    """Those that could leave the root, or are not text. Nearly always there are none, so all are tried at once."""
+
+    def is_unsafe(path: str) -> bool:
+        text = f"/{path.lower()}/"
+        is_text = text.isascii() or not re.search("[\udc80-\udcff]", text)
+        return any(piece in text for piece in _UNSAFE) or not is_text or bool(re.search("/[a-z]:", text))
+
+    return list(filter(is_unsafe, paths)) if is_unsafe("/".join(paths)) else []
 
 
 def _check_paths(record: Record, root: Root) -> None:
     backups = [*record.backups, *(entry.backup for entry in record.displaced.values())]
     shared = [path for path in record.shared if path != root.beside or not path]
-    for path in (*record.files, *record.folders, *record.displaced, *backups, *shared):
-        if _UNSAFE.search(path):
-            raise ValueError(f"{path!r} is not a path inside its folder")
+    for path in _unsafe([*record.files, *record.folders, *record.displaced, *backups, *shared]):
+        raise ValueError(f"{path!r} is not a path inside its folder")
     if not all(backup.startswith(f"{BACKUPS}/") for backup in backups):
         raise ValueError("a backup is outside the backup folder")
     for path, entry in record.shared.items():
