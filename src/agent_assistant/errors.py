@@ -18,5 +18,6 @@ def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
 
     choices = sorted(known)
     close = get_close_matches(name.lower(), choices, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices) or 'none yet'}."
+    listed = ", ".join(choices[:20]) + (f" and {len(choices) - 20} more" if len(choices) > 20 else "")
+    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {listed or 'none yet'}."
     return UsageError(f"There is no {what} named {name!r}. {hint}")

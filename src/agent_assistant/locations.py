@@ -21,9 +21,3 @@ def data_folder() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path(APP, appauthor=False)
-
-
-def state_folder() -> Path:
-    from platformdirs import user_state_path
-
-    return user_state_path(APP, appauthor=False)

@@ -3,8 +3,10 @@
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from pyfakefs.fake_filesystem import OSType
@@ -160,3 +162,39 @@ def test_windows_paths(fs):
     root = Root(pathlib.Path(r"C:\Users\Zoë O'Brien\.codex"))
     assert root.read("agents/reviewer.toml") == b"mine"
     assert root.missing_folders("skills/cook/SKILL.md") == ["skills/cook", "skills"]
+
+
+def test_doctor_lists_the_seats_even_when_a_pack_is_missing(run, pack):
+    run("install", "codex")
+    shutil.rmtree(pack)
+    output = run("doctor", exit=1).stdout
+    assert "Codex: The pack team is missing" in output
+    assert "`claude` is not on PATH" in output.partition("Seats for debates")[2]
+
+
+def test_settings_that_are_taken_back_leave_no_folder_or_lock_of_ours(run, home, tmp_path):
+    run("pack", "add", write(tmp_path, {"rules/r.md": "Text"}), "--name", "team")
+    run("pack", "remove", "team")
+    assert list(snapshot(home)) == [".config"]
+    run("config", "set", "seats.default", "claude")
+    assert [name for name, (_, data) in snapshot(home).items() if data is not None] == [
+        ".config/agent-assistant/config.toml"
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("env", "is_bold"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_a_terminal_gets_a_progress_bar_and_colour_unless_it_asks_for_none(use_pack, env, is_bold):
+    use_pack({f"rules/r{number}.md": "Text" for number in range(500)})
+    screen, terminal = os.openpty()
+    with subprocess.Popen(
+        ["agent-assistant", "install", "claude"], stdout=terminal, stderr=terminal, env=os.environ | env
+    ):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how Linux says that the terminal has closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert b"100%" in shown
+    assert (b"\x1b[1m" in shown) == is_bold

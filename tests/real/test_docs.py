@@ -30,14 +30,19 @@ PROJECT = {
     ".gitignore": "*.html\n",
 }
 # The examples in --help stand alone, so some need a state that no earlier one leaves.
-WAITING = "agent-assistant run review --seat host"
+APPROVAL = json.dumps({"summary": "Fine.", "examined": ["src/change.py"], "findings": []})
+BLOCKED = json.dumps({"status": "blocked", "summary": "Which database?"})
+HOST_REVIEW = "agent-assistant run review --seat host"
+HOST_LOOP = "agent-assistant run dev-loop task --check true --seat host"
 NEEDS = {
     "status --check --project": "agent-assistant install claude --project",
     "pack add ./team-config": "agent-assistant pack new team-config",
     "pack new": "rm -r team-config",
     "import claude": "mkdir -p ~/.claude; echo Mine. > ~/.claude/CLAUDE.md",
     "runs resume": "agent-assistant run review --seat claude",  # interrupted, as the model then says only "OK"
-    "runs reply": WAITING,
+    "review.json": f"echo '{MANIFEST}' > review.json",
+    "runs reply": f"git add -A; git commit -qm x; echo A > src/change.py; {HOST_REVIEW}; echo '{APPROVAL}' > review.json",
+    "| agent-assistant runs reply": f"{HOST_LOOP}; echo '{BLOCKED}' | agent-assistant runs reply",
 }
 
 
@@ -84,7 +89,12 @@ def test_the_examples_run(lab, page, tmp_path):
     for repository in ("obra/superpowers", "wshobson/agents"):
         commit(tmp_path / repository, {f"plugins/python-x/{name}": text for name, text in SMALL_PACK.items()})
         git(tmp_path / repository, "tag", "v2.0")
-    write(lab.home, {".gitconfig": f'[url "{tmp_path.as_uri()}/"]\ninsteadOf = https://github.com/\n'})
+    write(
+        lab.home,
+        {
+            ".gitconfig": f'[user]\nname = T\nemail = t@example.com\n[url "{tmp_path.as_uri()}/"]\ninsteadOf = https://github.com/\n'
+        },
+    )
     stand_ins = write(tmp_path / "bin", {"pytest": "#!/bin/sh\necho 1 passed", "less": "#!/bin/sh\ncat"})
     for program in stand_ins.iterdir():
         program.chmod(0o755)
@@ -102,6 +112,7 @@ def test_the_examples_run(lab, page, tmp_path):
             if words in example:
                 lab.run("bash", "-c", preparation)
         done = lab.run("bash", "-o", "pipefail", "-c", example.replace("| source", ""), script=script)
-        # The two examples of `runs reply` are not what the waiting turn asks for, so the run asks again.
-        expected = (3, 4) if "runs reply" in example else (0,)
-        assert done.code in expected, f"{example}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+        waits_for_the_next_turn = "| agent-assistant runs reply" in example and "PostgreSQL" in done.stdout
+        assert done.code == (4 if waits_for_the_next_turn else 0), (
+            f"{example}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+        )

@@ -144,3 +144,27 @@ def test_an_edit_while_the_run_waits_is_reviewed_before_any_pass(review, script,
     assert "+LIMIT = 0" in command("runs", "reply", input=approval, exit=4)["waiting"]["prompt"]
     assert command("runs", "reply", input=approval)["outcome"] == "passed"
     assert "+LIMIT = 0" in script.prompts("REVIEW")[-1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"deploy.ps1": "Remove-Item C:\\ # MARK\r\n".encode("utf-16")},
+        {"lib/util.py": b"one\n# \0\0\0\0\0\xff\nMARK\n"},
+        {"new.sh": b"# \0\necho MARK\n"},
+        {"id_rsa_utils.py": "MARK\n"},
+    ],
+)
+def test_code_that_looks_binary_or_secret_is_reviewed_all_the_same(review, script, files):
+    write(files | {"logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0"})
+    [name] = files
+    script.says(REVIEW=reviews(finding(file=name, quote="MARK")))
+    result = review(exit=1)
+    assert result["left_out"] == {"logo.png": "binary"}
+    assert "MARK" in script.prompts("REVIEW")[0] and len(script.prompts("REVIEW")) == 1  # its quote was found
+
+
+def test_a_private_key_saved_as_utf16_stays_out(review, script):
+    write({"notes.txt": f"-----BEGIN RSA PRIVATE KEY-----\n{'HIDDEN' * 10}\n".encode("utf-16")})
+    assert list(review()["left_out"]) == ["notes.txt"]
+    assert "HIDDEN" not in script.prompts("REVIEW")[0]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agent_assistant.content.library import load_library
@@ -209,22 +209,33 @@ review = st.builds(lambda found, earlier: reviews(*found, earlier=earlier), rais
 unreadable = st.sampled_from(["", "Approved!", {"summary": "ok"}])
 
 
-@settings(max_examples=20)
+@settings(max_examples=40)
+@example(said=[reviews()], checks=["0"], rulings=("open", "open"), rounds=1, status="done", action="fix")
+@example(
+    said=[reviews(finding(file=None))],
+    checks=["0"],
+    rulings=("closed", "open"),
+    rounds=1,
+    status="done",
+    action="defend",
+)
 @given(
+    status=st.sampled_from(["done", "done", "partial"]),
+    action=st.sampled_from(["fix", "defend"]),
     said=st.lists(st.integers(0, 5).flatmap(lambda n: review if n < 5 else unreadable), min_size=1, max_size=4),
     checks=st.lists(st.sampled_from("001"), min_size=1, max_size=4),
-    rulings=st.tuples(ruling, ruling),
+    rulings=st.tuples(*[ruling | st.just("approved")] * 2),
     rounds=st.integers(1, 3),
 )
 def test_no_replies_give_an_unearned_pass_or_outlast_the_rounds(
-    script, tmp_path_factory, monkeypatch, start_team, said, checks, rulings, rounds
+    script, tmp_path_factory, monkeypatch, start_team, said, checks, rulings, rounds, status, action
 ):
     monkeypatch.chdir(tmp_path_factory.mktemp("project"))
     script.requests.clear()
     script.says(
         TASK_ASSIGNMENT=TASKS,
-        SUBMISSION=edits({"code": checks[0]}),
-        RESUBMISSION=[edits({"code": code}, responds("fix")) for code in checks[1:] or checks],
+        SUBMISSION=edits({"code": checks[0]}, {"status": status, "summary": "Built."}),
+        RESUBMISSION=[edits({"code": code}, responds(action)) for code in checks[1:] or checks],
         REVIEW=said,
         ARBITRATION=rules(rulings[0]),
         DECISION=rules(rulings[1]),
@@ -237,7 +248,7 @@ def test_no_replies_give_an_unearned_pass_or_outlast_the_rounds(
     if history.stopped.outcome.endswith("-pass"):
         severities = [found["severity"] for reply in reviewed for found in reply["findings"]]
         last_word = {ruled["id"]: ruled["status"] for turn in accepted for ruled in turn.reply.get("rulings", [])}
-        assert reviewed and Path("code").read_text() == "0"
+        assert reviewed and status == "done" and Path("code").read_text() == "0"
         assert all(last_word[f"F{n}"] == "closed" for n, kind in enumerate(severities, 1) if kind == "blocker")
 
 

@@ -7,6 +7,7 @@ import click
 from agent_assistant.assistants.facts import NAMES, facts_of
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import echo_json, echo_table, json_option, printable
+from agent_assistant.errors import Failure
 from agent_assistant.install import doctor
 from agent_assistant.install.job import Job, Outcome
 from agent_assistant.locations import APP
@@ -25,7 +26,12 @@ def command(names: list[str], project: Path | None, as_json: bool) -> None:
       agent-assistant doctor
       agent-assistant doctor codex --json
     """
-    outcomes = scope.survey(Job(project), names)
+    job = Job(project)
+    try:
+        outcomes = scope.survey(job, names)
+    except Failure as cause:  # the library cannot be loaded, which says nothing of the rest
+        installed = tuple(job.installed())
+        outcomes = [Outcome(installed, error=str(cause)), Outcome(tuple({*NAMES} - {*installed}))]
     found = {name: _examine(outcome, name) for outcome in outcomes for name in outcome.names}
     reports = [found[name] for name in names or NAMES]
     if as_json:

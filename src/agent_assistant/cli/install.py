@@ -12,8 +12,8 @@ from agent_assistant.content.items import BUILTIN
 from agent_assistant.errors import UsageError
 from agent_assistant.install import npm_package
 from agent_assistant.install.job import EXTRAS, Job, Outcome
-from agent_assistant.install.lock import taking_turns
 from agent_assistant.install.root import RECORD
+from agent_assistant.lock import taking_turns
 from agent_assistant.packs import checkouts, registry_file
 
 EXTRA = click.Choice(EXTRAS, case_sensitive=False)

@@ -14,7 +14,7 @@ from agent_assistant.content.library import Library
 from agent_assistant.content.pack import Pack
 from agent_assistant.errors import UsageError, unknown
 from agent_assistant.install.job import Job
-from agent_assistant.install.lock import taking_turns
+from agent_assistant.lock import taking_turns
 from agent_assistant.packs import checkouts, folder, registry_file
 from agent_assistant.packs.sources import choose_name, parse_source
 
@@ -175,7 +175,7 @@ def list_packs(project: Path | None, as_json: bool) -> None:
 @command.command()
 @click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
 def new(path: Path) -> None:
-    """Start a pack, with one example of each kind.
+    """Start a pack, with an example agent, command, rule and skill.
 
     \b
     Example:

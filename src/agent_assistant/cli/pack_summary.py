@@ -24,11 +24,11 @@ def summarise(library: Library, name: str, project: Path | None) -> dict[str, An
     held = [item for item in [*everything, *library.workflows.values()] if item.pack == name]
     [pack] = [pack for pack in library.packs if pack.name == name]
     if not held and not any(next(pack.items(kind), None) for kind in ("agent", "command", "rule", "skill")):
-        mend = "Check --only and --exclude." if pack.left_out else "See the layouts in docs/packs.md."
+        mend = "Check --only and --exclude." if pack.left_out else "`agent-assistant pack new DIR` shows a layout."
         raise Failure(f"The pack {name} holds no agents, commands, rules, skills, servers or hooks. {mend}")
     items = [item for item in library.installable() if item.pack == name]
     unread = [
-        Note("is not installed; see the layouts in docs/packs.md", one) for one in passed_over(pack.tree, pack.found)
+        Note("is not a part of a pack, so it is not installed", one) for one in passed_over(pack.tree, pack.found)
     ]
     assistants = {}
     for target in (Target(assistant, project) for assistant in NAMES):

@@ -7,7 +7,7 @@ from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import count, echo_json, json_option
 from agent_assistant.errors import UsageError
 from agent_assistant.install.job import Job, Outcome
-from agent_assistant.install.lock import taking_turns
+from agent_assistant.lock import taking_turns
 from agent_assistant.packs import registry_file
 
 

@@ -64,6 +64,9 @@ def _write(registry: Registry, file: Path, data: bytes | None) -> None:
         raise Failure(f"{file} is a link that leaves the project. Replace it with a real file.")
     if data is None and not file.is_symlink():
         file.unlink(missing_ok=True)
+        if not registry.project:
+            with suppress(OSError):  # it holds the user's other settings
+                file.parent.rmdir()
     else:
         file.parent.mkdir(parents=True, exist_ok=True)
         atomic.write_through(file, data or b"")

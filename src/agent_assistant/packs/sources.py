@@ -7,7 +7,7 @@ from agent_assistant.content.items import BUILTIN, slug
 from agent_assistant.content.registry import OVERRIDES, Registry, Source
 from agent_assistant.errors import UsageError
 
-GIT_URL = re.compile(r"[a-z+]{2,}://|[\w.-]+@[\w.-]+:")
+GIT_URL = re.compile(r"file://.|[a-z+]{2,}://[^/]+/.|[\w.-]+@[\w.-]+:.")
 
 
 def parse_source(typed: str, ref: str, project: Path | None) -> Source:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from agent_assistant import atomic, locations
 from agent_assistant.errors import UsageError, unknown
+from agent_assistant.lock import taking_turns
 
 FORMAT = 1
 ROLES = ("lead", "executor", "reviewer", "adversary", "defender")
@@ -114,12 +115,10 @@ def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _edit(key: str, value: str | None) -> None:
     import tomlkit
-    from filelock import FileLock
 
     path = config_path().resolve()  # a link into the user's dotfiles stays a link
-    for folder in (path.parent, locations.state_folder()):
-        folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(locations.state_folder() / "config.lock"):
+    with taking_turns(Path.home()):
+        path.parent.mkdir(parents=True, exist_ok=True)
         text = _read()
         wanted = {name: item for name, item in (_parse(text) | {key: value}).items() if item is not None}
         document: Any = tomlkit.parse(text)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection
+from difflib import unified_diff
 from functools import cached_property
 
 from agent_assistant.runner.own_files import RECORDS
 from agent_assistant.runner.secrets import holds_private_key, is_secret
 from agent_assistant.runner.snapshot import Snapshots
+from agent_assistant.runner.text import decoded, shown
 
 BINARY = re.compile(r"^Binary files .* differ$", re.MULTILINE)
 HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -18,6 +20,13 @@ SKIP = re.compile(
 STUB = re.compile(r"\b(TODO|FIXME|XXX|NotImplemented(Error|Exception))\b|\b(todo|unimplemented)!|[Nn]ot implemented")
 
 
+def _reads_as_text(text: str) -> bool:
+    """Whether it has lines, and little that nobody could have typed."""
+    sample = text[:8000]
+    odd = len(re.findall("[\0-\x08\x0e-\x1a\ufffd]", sample))
+    return "\n" in sample and odd <= 2 + len(sample) // 100
+
+
 class Diff:
     def __init__(self, snapshots: Snapshots, old: str, new: str, by_products: Collection[str] = ()) -> None:
         self.snapshots, self.old, self.new = snapshots, old, new
@@ -26,7 +35,20 @@ class Diff:
 
     @cached_property
     def _patches(self) -> dict[str, str]:
-        return self.snapshots.patch(self.old, self.new)
+        return self._patches_with(context=3)
+
+    def _patches_with(self, context: int) -> dict[str, str]:
+        """Git calls any file with a NUL binary. Code must not escape review by that, so such text is compared here."""
+        patches = self.snapshots.patch(self.old, self.new, context)
+        binary = [path for path, patch in patches.items() if BINARY.search(patch)]
+        before, after = (self.snapshots.read(tree, binary) for tree in (self.old, self.new))
+        for path in binary:
+            texts = [decoded(files.get(path, b"")) for files in (before, after)]
+            if any(map(_reads_as_text, texts)) and not any(holds_private_key(text.encode()) for text in texts):
+                old, new = (text.replace("\0", "\ufffd").splitlines() for text in texts)
+                lines = unified_diff(old, new, f"a/{shown(path)}", f"b/{shown(path)}", n=context, lineterm="")
+                patches[path] = patches[path].partition("\n")[0] + "".join(f"\n{line}" for line in lines) + "\n"
+        return patches
 
     @cached_property
     def left_out(self) -> dict[str, str]:
@@ -65,7 +87,7 @@ class Diff:
             # A removal has no lines of its own, so the two that it brought together count.
             return int(start), int(start) + (1 if length == "0" else int(length or 1) - 1)
 
-        patches = self.snapshots.patch(self.old, self.new, context=0)
+        patches = self._patches_with(context=0)
         return {path: [span(*hunk) for hunk in HUNK.findall(patch)] for path, patch in patches.items()}
 
     def touches(self, path: str | None, first: int | None, last: int | None = None) -> bool:

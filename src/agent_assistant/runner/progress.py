@@ -53,7 +53,7 @@ def _line(history: History, event: Event) -> str:
                 f"At most {turns}, and one retry of each reply that is invalid."
             )
         case TurnStarted():
-            return f"Round {event.round}: the {event.speaker} ({event.seat}) is asked for a {event.expects}."
+            return f"Round {event.round}: the {event.speaker} ({event.seat}) is asked for its {event.expects}."
         case TurnEnded(status="accepted"):
             return f"Round {event.round}: the {event.speaker} answered in {clock(event.duration_ms)}."
         case TurnEnded(status="invalid" | "stale"):

@@ -11,6 +11,7 @@ from agent_assistant.runner.events import Quote
 from agent_assistant.runner.replies import Finding
 from agent_assistant.runner.secrets import holds_private_key, is_secret
 from agent_assistant.runner.snapshot import Snapshots
+from agent_assistant.runner.text import decoded
 from agent_assistant.runner.validation import project_path
 
 CONTEXT = 3
@@ -24,10 +25,10 @@ def verify(finding: Finding, snapshots: Snapshots, trees: Sequence[str]) -> tupl
     path = project_path(finding.file, snapshots.root)
     finding = replace(finding, file=path)
     for tree in trees:
-        data = snapshots.read(tree, [path]).get(path, b"")
-        if is_secret(path) or holds_private_key(data):
+        text = decoded(snapshots.read(tree, [path]).get(path, b""))
+        if is_secret(path) or holds_private_key(text.encode()):
             return replace(finding, quote=None), None
-        if quote := locate(finding.quote or "", data.decode("utf-8-sig", errors="replace"), finding.line):
+        if quote := locate(finding.quote or "", text, finding.line):
             return replace(finding, line=quote.line), quote
     return finding, None
 

@@ -14,6 +14,8 @@ SECRET_GLOBS = (
 )
 SECRET_PATH_GLOBS = (*(f"**/{glob}" for glob in SECRET_GLOBS), *(f"**/{name}/**" for name in SECRET_FOLDERS))
 SECRET_NAME = re.compile("|".join(map(translate, SECRET_GLOBS)), re.IGNORECASE)
+# Source code, not a key. Withheld, it would pass unreviewed; a key inside it is still found by its content.
+ABOUT_KEYS = re.compile(r"id_[\w-]+\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|sh|ps1)", re.IGNORECASE)
 # The header alone also appears in code that parses keys; a real key has its base64 soon after.
 PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----.{0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: ", re.DOTALL
@@ -22,7 +24,7 @@ PRIVATE_KEY = re.compile(
 
 def is_secret(path: str) -> bool:
     """`path` is relative to the project, with forward slashes."""
-    return any(map(SECRET_NAME.match, path.split("/")))
+    return any(SECRET_NAME.match(name) and not ABOUT_KEYS.fullmatch(name) for name in path.split("/"))
 
 
 def holds_private_key(data: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Showing other people's text so that it stays text."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import Any
 
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -11,6 +12,11 @@ MARKUP = re.compile(r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`<\[]")
 def printable(text: str) -> str:
     """With no colours, cursor movements or other control characters."""
     return CONTROLS.sub("", ESCAPES.sub("", text))
+
+
+def decoded(data: bytes) -> str:
+    """A project's file as text. Windows PowerShell saves scripts as UTF-16."""
+    return data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
 
 
 def encodable(text: str) -> str:

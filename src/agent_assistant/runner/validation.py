@@ -53,7 +53,7 @@ def read_reply(text: str, expects: type[R]) -> R:
         return msgspec.convert({"answer": text.strip()}, expects)
     candidates = {json.dumps(found) for found in _replies(text, set(expects.__struct_fields__))}
     if not candidates:
-        raise Invalid(f"it holds no complete JSON object with the fields of a {expects.TYPE}")
+        raise Invalid(f"it holds no complete JSON object with the fields of {expects.TYPE}")
     if len(candidates) > 1:  # guessing could take a quoted approval for the real answer
         raise Invalid(f"it holds {len(candidates)} different JSON replies, and there must be one")
     try:

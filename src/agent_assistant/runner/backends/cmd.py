@@ -20,7 +20,7 @@ def take_turn(request: Request, argument: str) -> Answer:
     }
     done = run_process(argument, folder=request.folder, stdin=request.prompt, env=env, timeout=request.timeout)
     if done.timed_out:
-        raise SeatTimedOut(f"`{argument}` timed out after {request.timeout:g} seconds. Raise --timeout.")
+        raise SeatTimedOut(f"`{argument}` timed out after {request.timeout:g} s. Raise --timeout.")
     if done.code:
         said = (done.stderr.strip() or done.stdout.strip() or "no message")[-500:]
         raise SeatFailed(f"`{argument}` exited with code {done.code} ({said}). Mend the command.")

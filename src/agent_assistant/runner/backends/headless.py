@@ -48,7 +48,7 @@ class Cli(Struct, frozen=True):
         return done
 
     def timed_out(self, request: Request) -> SeatTimedOut:
-        return SeatTimedOut(f"{self.program} timed out after {request.timeout:g} seconds. Raise --timeout.")
+        return SeatTimedOut(f"{self.program} timed out after {request.timeout:g} s. Raise --timeout.")
 
     def failure(self, done: Finished, reported: object = None) -> SeatFailed:
         """`reported` is the error in the CLI's structured output, where it gave one."""

@@ -48,7 +48,7 @@ def take_turn(request: Request, argument: str) -> Answer:
         raise SeatFailed(NO_URL)
     reply = in_background(lambda: _complete(url, request, argument))
     if not wait_for(reply, request.timeout):
-        raise SeatTimedOut(f"{url} timed out after {request.timeout:g} seconds. Raise --timeout.")
+        raise SeatTimedOut(f"{url} timed out after {request.timeout:g} s. Raise --timeout.")
     choice, usage = reply.result().choices[0], reply.result().usage or Usage()
     # Ollama drops what does not fit and answers anyway. It shows in a count of fewer tokens than words.
     prompt_was_cut = SMALLEST_CONTEXT <= usage.prompt_tokens < 0.9 * len(re.findall(r"\w+", request.prompt))
