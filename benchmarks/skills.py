@@ -1,5 +1,9 @@
-"""Time `skills match`, whole process, with 1,000 added skills of about 4 KB. The target is 0.3 s."""
+"""Time `skills match`, whole process, with 1,000 added skills of about 4 KB. The target is 0.3 s.
 
+It first prints the matcher's accuracy, with the packs in any folders that are given as arguments.
+"""
+
+import json
 import os
 import random
 import re
@@ -11,9 +15,11 @@ import time
 from pathlib import Path
 
 from agent_assistant.content.library import Library
+from agent_assistant.content.matching import match
 from agent_assistant.content.pack import Pack
 from agent_assistant.locations import TEMPLATES
 
+HELD_OUT = Path(__file__).parents[1] / "tests/content/requests/held_out.json"
 SKILLS = 1000
 RUNS = 11
 SHORT = "the checkout test fails now and then in CI but passes locally"
@@ -61,7 +67,18 @@ def measure(label: str, home: str) -> None:
         print(f"{label}, {kind}: {statistics.median(clock):.3f} s, CPU {statistics.median(cpu):.2f} s")
 
 
+def accuracy(folders: list[str]) -> None:
+    """The held-out, model-labelled requests, with these packs added to the built-in skills."""
+    packs = [Pack("builtin", TEMPLATES), *(Pack(Path(folder).name, Path(folder)) for folder in folders)]
+    skills = Library(packs).skills.values()
+    ranked = [(case["skill"], match(skills, case["request"])[:3]) for case in json.loads(HELD_OUT.read_bytes())]
+    hits = [skill in [found.skill.name for found in top] for skill, top in ranked if skill]
+    strays = [top[0].covers for skill, top in ranked if not skill and top]
+    print(f"{len(skills)} skills: {sum(hits)} of {len(hits)} in the top three; {sum(strays)} uncovered requests at 0.8")
+
+
 def main() -> None:
+    accuracy(sys.argv[1:])
     print(f"Medians of {RUNS} runs")
     with tempfile.TemporaryDirectory() as home:
         measure("built-in skills only", home)

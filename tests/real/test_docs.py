@@ -32,7 +32,7 @@ PROJECT = {
 # The examples in --help stand alone, so some need a state that no earlier one leaves.
 APPROVAL = json.dumps({"summary": "Fine.", "examined": ["src/change.py"], "findings": []})
 BLOCKED = json.dumps({"status": "blocked", "summary": "Which database?"})
-HOST_REVIEW = "agent-assistant run review --seat host"
+HOST_REVIEW = "echo A >> src/change.py; agent-assistant run review --seat host"
 HOST_LOOP = "agent-assistant run dev-loop task --check true --seat host"
 NEEDS = {
     "status --check --project": "agent-assistant install claude --project",
@@ -41,7 +41,7 @@ NEEDS = {
     "import claude": "mkdir -p ~/.claude; echo Mine. > ~/.claude/CLAUDE.md",
     "runs resume": "agent-assistant run review --seat claude",  # interrupted, as the model then says only "OK"
     "review.json": f"echo '{MANIFEST}' > review.json",
-    "runs reply": f"git add -A; git commit -qm x; echo A > src/change.py; {HOST_REVIEW}; echo '{APPROVAL}' > review.json",
+    "runs reply": f"echo '{APPROVAL}' > review.json; git add -A; git commit -qm x; {HOST_REVIEW}",
     "| agent-assistant runs reply": f"{HOST_LOOP}; echo '{BLOCKED}' | agent-assistant runs reply",
 }
 

@@ -11,7 +11,7 @@ import pytest
 from agent_assistant.assistants.facts import facts_of
 from agent_assistant.content.library import load_library
 from tests.conftest import OUTER_ENV
-from tests.files import git, write
+from tests.files import SMALL_PACK, git, write
 from tests.real.lab import ASSISTANTS
 from tests.real.script import Say, Shell, Tool, Write
 from tests.real.store import STORE
@@ -259,3 +259,11 @@ def test_the_script_that_proves_a_pack_passes_the_sample(lab, run):
     output = subprocess.check_output([sys.executable, script, "sample"], env=env, text=True)
     assert "Claude Code: 4 loaded, 0 reported" in output
     assert "Gemini CLI: 3 loaded, 1 reported" in output
+
+
+def test_the_script_that_checks_a_pack_counts_what_loads(lab, tmp_path):
+    script = Path(__file__).parents[2] / "scripts/check_pack.py"
+    command = [sys.executable, script, write(tmp_path, SMALL_PACK)]
+    done = subprocess.run(command, env=OUTER_ENV | {"HOME": lab.home}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("4 loaded, 0 reported") == 4

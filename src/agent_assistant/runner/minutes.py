@@ -95,5 +95,5 @@ def _critique(point: Point) -> str:
 def _concession(point: Point) -> str:
     line = f"- **{point.id}** {inline(point.raised.title)} ({inline(point.raised.fields['hits'])})"
     if not point.patch:
-        return f"{line}: {inline(point.moves[-1].text)}"
+        return f"{line}{', with no edit given' if point.status == 'patch' else ''}: {inline(point.moves[-1].text)}"
     return f"{line}\n\n{indent(fenced(printable(point.patch)), '  ')}"
