@@ -66,7 +66,9 @@ def test_the_gate_fails_with_nothing_installed_and_after_an_edit(run, project, t
 
 
 def holders(project):
-    found = (name for name, (_, data) in files(project).items() if data and b"Write plainly." in data)
+    found = (
+        name for name, (_, data) in files(project).items() if isinstance(data, bytes) and b"Write plainly." in data
+    )
     return sorted(name for name in found if not name.startswith("team/"))
 
 
@@ -213,3 +215,19 @@ def test_a_clone_with_autocrlf_passes_the_gate_and_uninstalls_cleanly(run, proje
     run("uninstall", "--all", "--project")
     assert sorted(files(tmp_path / "clone")) == ["AGENTS.md", "src", "src/main.py"]
     assert (tmp_path / "clone/AGENTS.md").read_bytes() == b"Ours.\r\n"
+
+
+@pytest.mark.parametrize("how", ["link", "import"])
+def test_a_claude_md_that_leads_to_agents_md_needs_no_second_copy(run, project, team, how):
+    if how == "link":
+        (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    else:
+        write(project, {"CLAUDE.md": "@AGENTS.md\n\nMore.\n"})
+    run("install", "claude", "codex", "--project")
+    assert holders(project) == ["AGENTS.md"]
+
+
+def test_one_persons_override_does_not_move_the_teams_rules(run, project, team):
+    write(project, {"AGENTS.override.md": "Mine.\n"})
+    assert "AGENTS.override.md hides" in run("install", "codex", "--project").stdout
+    assert holders(project) == ["AGENTS.md"]

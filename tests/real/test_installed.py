@@ -267,3 +267,9 @@ def test_the_script_that_checks_a_pack_counts_what_loads(lab, tmp_path):
     done = subprocess.run(command, env=OUTER_ENV | {"HOME": lab.home}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("4 loaded, 0 reported") == 4
+
+
+def test_claude_gets_the_rules_once_through_an_import_of_agents_md(lab, run):
+    git(write(lab.project, {"CLAUDE.md": "@AGENTS.md\n"}), "init")
+    run("install", "claude", "codex", "--project")
+    assert lab.first_request("claude").text.count(CORE) == 1

@@ -1,5 +1,7 @@
 """In a project, assistants read each other's files. Plan so that each sees an item once, where that can be done."""
 
+import re
+
 from agent_assistant.assistants.target import Target
 
 # Those that read only their own file come first, so that the others can make do with it.
@@ -7,7 +9,17 @@ ORDER = ("codex", "gemini", "claude", "antigravity", "copilot", "cursor")
 
 
 def also_read(target: Target) -> tuple[str, ...]:
-    return () if any(map(target.user_text, target.places.unless)) else target.places.also_reads
+    """A file of the assistant's own stops it from reading another's, unless it imports that one or links to it."""
+    own = [path for path in target.places.unless if target.user_text(path)]
+    return tuple(
+        place for place in target.places.also_reads if not own or any(_leads_to(target, one, place) for one in own)
+    )
+
+
+def _leads_to(target: Target, path: str, place: str) -> bool:
+    imports = re.findall(r"(?m)^@(\S+)", target.user_text(path))
+    file = target.root / path
+    return (target.root / place).resolve() in [one.resolve() for one in (file, *map(file.parent.joinpath, imports))]
 
 
 def instruction_sources(target: Target) -> dict[str, list[str]]:
