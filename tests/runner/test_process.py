@@ -110,3 +110,20 @@ def test_a_program_in_the_project_is_never_taken_for_an_assistant(monkeypatch):
 def test_a_batch_file_is_not_given_text_that_cmd_would_run():
     with pytest.raises(OSError, match="batch file"):
         run(["npm/claude.CMD", "--model", "x & calc"])
+
+
+def test_a_program_never_starts_if_the_runner_dies_before_it_is_guarded():
+    code = """import os, subprocess
+from agent_assistant.runner.process import run_process
+start = subprocess.Popen
+def start_and_die(command, **options):
+    process = start(command, **options)
+    if "cwd" in options:
+        print(process.pid, file=open("child.pid", "w"), flush=True)
+        os._exit(0)
+    return process
+subprocess.Popen = start_and_die
+run_process("touch started; sleep 600", folder=".", timeout=600)"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    eventually(child_ended)
+    assert not Path("started").exists()

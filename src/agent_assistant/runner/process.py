@@ -63,9 +63,14 @@ def run_process(
     if sys.platform == "win32" and not isinstance(command, str):
         # npm's shim calls `node` by name, and cmd.exe would look for that in the project under review first.
         env = {"NoDefaultCurrentDirectoryInExePath": "1", **(env or {})}
+    command = command if isinstance(command, str) else _resolve(command)
+    if sys.platform != "win32":
+        # The program starts only when a first line tells it that its guard knows it, so no kill can fall in between.
+        program = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+        command, stdin = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *program], f"\n{stdin}"
     with _guard(GUARD) as guard:
         process = subprocess.Popen(
-            command if isinstance(command, str) else _resolve(command),
+            command,
             shell=isinstance(command, str),
             cwd=folder,
             env={**os.environ, "PWD": os.path.abspath(folder), **(env or {})},
