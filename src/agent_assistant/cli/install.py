@@ -78,7 +78,7 @@ def _offer(job: Job) -> list[str]:
         raise UsageError(f"No assistant was found on this machine. Name one of: {', '.join(all_names())}.")
     if not scope.can_ask():
         return found
-    return scope.to_install([click.prompt("Install into", default=" ".join(found), err=True)], job)
+    return scope.to_install([scope.ask_which("Install into", found)], job)
 
 
 def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:

@@ -48,7 +48,10 @@ def detail(step: Step) -> str:
 
 
 def tally(steps: Iterable[Step]) -> Counter[str]:
-    return Counter(ACTIONS.get(step.state, "replace") for step in steps if step.state in ACTIONS or step.backup)
+    """How many files each action has. A config file counts once, however many entries it gets."""
+    changing = (step for step in steps if step.state in ACTIONS or step.backup)
+    files = dict.fromkeys((ACTIONS.get(step.state, "replace"), step.path) for step in changing)
+    return Counter(action for action, _ in files)
 
 
 def changes(steps: Iterable[Step], *, dry_run: bool) -> str:

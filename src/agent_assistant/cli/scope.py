@@ -68,6 +68,15 @@ def can_ask() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))  # a closed one is None
 
 
+def ask_which(question: str, offered: list[str]) -> str:
+    """Names in place of those offered. The question looks like one for a yes or a no, so those are understood."""
+    default = " ".join(offered)
+    answer: str = click.prompt(question, default=default, err=True)
+    if answer.strip().lower() in ("n", "no"):
+        raise click.Abort
+    return default if answer.strip().lower() in ("y", "yes") else answer
+
+
 def for_names(names: list[str]) -> str:
     """What narrows "Nothing is installed" to the assistants that were asked about."""
     return f" for {' or '.join(names)}" if 0 < len(names) < len(all_names()) else ""

@@ -8,6 +8,7 @@ from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import echo_json, escaped, json_option
 from agent_assistant.install import gate
 from agent_assistant.install.edits import edit_of
+from agent_assistant.install.plan.model import Plan, Step
 from agent_assistant.install.service import Job, Outcome
 from agent_assistant.packs.installing import survey
 
@@ -58,13 +59,9 @@ def _report(job: Job, outcome: Outcome) -> bool:
         goal, off = outcome.goals[name], [step for step in outcome.steps(name) if step.state != "current"]
         holds = plans.holdings(one.kind for one in outcome.items(name)) if goal else "not installed, but some is left"
         plans.echo_heading(name, f"{holds}; up to date" if goal and not off and not plan.interrupted else holds)
-        for step in off:
-            detail = plans.detail(step) or (f"in place of our {step.item}" if step.state == "theirs" else "")
-            if step.state == "edited" and (edit := edit_of(job, outcome, step)) and edit.sources:
-                made_from = f"made from {', '.join(source.shown for source in edit.sources)}"
-                detail = f"{detail}, {made_from}" if detail else made_from
-            line = f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}"
-            click.echo(escaped(f"{line}: {detail}" if detail else line))
+        # An item can have many entries in one file.
+        for line in dict.fromkeys(_line(job, outcome, plan, step) for step in off):
+            click.echo(escaped(line))
         plans.echo_held_plugins(plan, off)
         target = f"{name} --project" if plan.root.is_project else name
         mend = f"agent-assistant {'install' if goal else 'uninstall'} {target}"
@@ -82,3 +79,12 @@ def _report(job: Job, outcome: Outcome) -> bool:
                 where = " --project" if job.project else ""
                 click.echo(f"  `agent-assistant pack capture{where}` takes them into their source.")
     return bool(outcome.concerned())
+
+
+def _line(job: Job, outcome: Outcome, plan: Plan, step: Step) -> str:
+    detail = plans.detail(step) or (f"in place of our {step.item}" if step.state == "theirs" else "")
+    if step.state == "edited" and (edit := edit_of(job, outcome, step)) and edit.sources:
+        made_from = f"made from {', '.join(source.shown for source in edit.sources)}"
+        detail = f"{detail}, {made_from}" if detail else made_from
+    line = f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}"
+    return f"{line}: {detail}" if detail else line

@@ -42,7 +42,7 @@ def _ask(job: Job) -> list[str]:
         return []
     if not scope.can_ask():
         raise UsageError(f"Name the assistants ({', '.join(installed)}), or give --all.")
-    return parse_names([click.prompt("Uninstall from", default=" ".join(installed), err=True)])
+    return parse_names([scope.ask_which("Uninstall from", installed)])
 
 
 def _report(outcome: Outcome, dry_run: bool) -> bool:
