@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from agent_assistant.assistants.known import spec_among, spec_of
-from agent_assistant.assistants.spec import Instructions, Kind, Project, Servers, TextKind
+from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import KINDS, Command, Hook, Item, Note
 from agent_assistant.content.read.placeholders import substituter

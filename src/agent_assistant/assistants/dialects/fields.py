@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Any
 
 from agent_assistant.assistants.known import spec_of
-from agent_assistant.assistants.spec import Kind
+from agent_assistant.assistants.tables import Kind
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import Address, format_of

@@ -12,7 +12,7 @@ from agent_assistant.assistants.dialects import anchoring, matchers, roots, shel
 from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, to_theirs
 from agent_assistant.assistants.known import spec_of, well_known
 from agent_assistant.assistants.quirks import Draft, apply_quirks
-from agent_assistant.assistants.spec import Hooks
+from agent_assistant.assistants.tables import Hooks
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import Output, Part
 from agent_assistant.base.formats import Address, element

@@ -4,7 +4,8 @@ import re
 
 from agent_assistant.assistants.dialects import tools
 from agent_assistant.assistants.known import spec_of
-from agent_assistant.assistants.spec import Hooks, Spec, Tools
+from agent_assistant.assistants.spec import Spec
+from agent_assistant.assistants.tables import Hooks, Tools
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.content.items import Hook
 

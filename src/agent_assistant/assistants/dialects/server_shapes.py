@@ -7,7 +7,7 @@ from typing import Any
 from agent_assistant.assistants.dialects import roots
 from agent_assistant.assistants.dialects.fields import as_list, as_table
 from agent_assistant.assistants.quirks import VARIABLE
-from agent_assistant.assistants.spec import Servers
+from agent_assistant.assistants.tables import Servers
 from agent_assistant.assistants.target import LeftOut
 
 Fields = dict[str, Any]

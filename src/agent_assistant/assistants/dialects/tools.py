@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from agent_assistant.assistants.known import spec_of, well_known
-from agent_assistant.assistants.spec import Tools
+from agent_assistant.assistants.tables import Tools
 from agent_assistant.content.items import READING_TOOLS, WRITING_TOOLS
 
 OURS = (*READING_TOOLS, *WRITING_TOOLS, "NotebookEdit", "Agent", "TodoWrite")

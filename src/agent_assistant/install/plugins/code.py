@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import roots, servers
 from agent_assistant.assistants.known import spec_of
-from agent_assistant.assistants.spec import Plugins
+from agent_assistant.assistants.tables import Plugins
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import Part
 from agent_assistant.base import jsonc

@@ -8,7 +8,7 @@ from typing import Any
 from agent_assistant.assistants.dialects.fields import as_list
 from agent_assistant.assistants.dialects.permissions import patterns
 from agent_assistant.assistants.dialects.permissions.patterns import ANY_ARGUMENTS
-from agent_assistant.assistants.spec import Permissions as Table
+from agent_assistant.assistants.tables import Permissions as Table
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Output, Part
 from agent_assistant.base.formats import element
