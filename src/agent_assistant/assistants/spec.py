@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
+from msgspec import field
+
 from agent_assistant.assistants.tables import (
     Agents,
     Commands,
@@ -39,7 +41,8 @@ class Listing(Table, frozen=True, kw_only=True):
     package: str = ""  # where other programs have the same name, a part of the real path of its own
     only_if_found: bool = False  # `install --all` passes over it unless it is on the machine
     root_variable: str = ""
-    root_below: dict[str, str] = {}  # variables that name a folder above the root, each with the rest of the way
+    # Variables that name a folder above the root, each with the rest of the way.
+    root_below: dict[str, str] = field(default_factory=dict)
     variable_is_home: bool = False
     beside: str = ""  # the one file that it keeps outside its root
     traces: Words = ()  # what shows that it has run, where the root alone does not
@@ -82,7 +85,7 @@ class Spec(Listing, frozen=True, kw_only=True):
     refuses_bom: bool = False
     config_seed: str = ""  # what a new config file starts from, where the assistant would add that itself
     traps: tuple[Trap, ...] = ()
-    tools: Tools = {}
+    tools: Tools = field(default_factory=dict)
     agent: Agents = Agents()
     command: Commands = Commands()
     rule: Rules = Rules()
