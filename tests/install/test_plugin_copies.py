@@ -1,7 +1,7 @@
 """What is copied from a plugin's folder, and what happens when two packs hold one plugin."""
 
 import json
-import sys
+import os
 from pathlib import Path
 
 import pytest
@@ -9,10 +9,10 @@ import pytest
 from agent_assistant.base.errors import Failure
 from agent_assistant.content.read.marketplace import read_marketplace
 from agent_assistant.content.read.tree import Tree
-from tests.files import write
+from tests.files import snapshot, write
 from tests.install.plugins import commands, hooks, plugin
 from tests.install.test_plugins import KIT, ROOT, WHOLE, all_text, item, manifest
-from tests.system import sh
+from tests.system import needs_modes, sh
 
 PASSWORD = "hunter2" * 2
 SHARED = ".codex/agent-assistant-files/team"
@@ -77,7 +77,7 @@ def test_packs_with_one_plugin_keep_their_items_and_fire_its_hook_once(run, home
     assert all(f"Go by {name}." in all_text(home / ".codex") for name in ("team", "fork", "another"))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@needs_modes
 def test_copies_of_credentials_are_private_and_ignored(run, home, use_pack):
     secrets = dict.fromkeys(["skills/essay/.env", "scripts/.env", "hooks/.env"], f"PASSWORD={PASSWORD}")
     use_pack(KIT | plugin("one") | secrets | {"scripts/count.sh": ". .env", "hooks/guard.sh": '. "${0%/*}/.env"'})
@@ -123,3 +123,19 @@ def test_a_plugin_whose_change_is_refused_is_counted_and_has_a_way_out(run, home
     run("pack", "update", "team", "--exclude", "plugins/kit")
     run("install", "claude")
     assert not (home / WHOLE).exists()
+
+
+@needs_modes
+@pytest.mark.parametrize("mode", [0o755, 0o644])
+def test_nothing_stays_outdated_on_a_disk_that_gives_every_file_one_mode(run, home, use_pack, monkeypatch, mode):
+    pack = use_pack({"skills/essay/SKILL.md": item("essay"), "skills/essay/.env": "A=b", "skills/essay/run": "true"})
+    (pack / "skills/essay/run").chmod(0o755)
+    real_open = os.open
+    monkeypatch.setattr(os, "open", lambda path, flags, _=0, **options: real_open(path, flags, mode, **options))
+    monkeypatch.setattr(os, "chmod", lambda *_: None)
+    run("install", "claude")
+    assert (home / ".claude/skills/essay/.env").stat().st_mode & 0o044
+    installed = snapshot(home)
+    run("status", "--check")
+    assert "nothing to change" in run("install", "claude").stdout
+    assert snapshot(home) == installed

@@ -3,6 +3,8 @@
 import os
 import stat
 import sys
+from functools import cache
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -91,7 +93,20 @@ def _has_wrong_mode(plan: Plan, want: Want[File], recorded: Owned) -> bool:
         return False
     mode = os.stat(plan.root.locate(file.path)).st_mode
     is_exposed = is_private and bool(mode & 0o077)
-    return is_exposed or bool(mode & stat.S_IXUSR) != file.executable
+    is_wrong = is_exposed or bool(mode & stat.S_IXUSR) != file.executable
+    return is_wrong and _keeps_modes(plan.root.folder)
+
+
+@cache
+def _keeps_modes(folder: Path) -> bool:
+    """FAT, network shares and Windows drives in WSL give every file one mode, which no install can change."""
+    import tempfile
+
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:  # it has no name, and asks to be private
+            return stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
+    except OSError:
+        return True
 
 
 def make_way(plan: Plan, dropped: list[str]) -> None:
