@@ -139,3 +139,19 @@ def test_nothing_stays_outdated_on_a_disk_that_gives_every_file_one_mode(run, ho
     run("status", "--check")
     assert "nothing to change" in run("install", "claude").stdout
     assert snapshot(home) == installed
+
+
+def test_packs_with_one_plugin_start_its_server_once_and_both_reach_it(run, home, use_pack, tmp_path):
+    kit = manifest(mcpServers={"db": {"command": f"{ROOT}/serve-db"}}) | {"serve-db": "true"}
+    guard = {"matcher": "mcp__plugin_kit_db__drop", "hooks": [{"type": "command", "command": "false"}]}
+    use_pack(kit)
+    run("pack", "add", write(tmp_path / "fork", kit | {"hooks/hooks.json": json.dumps({"PreToolUse": [guard]})}))
+    assert "server db: is left to team" in run("install", "claude", "codex", "--allow-programs").output
+    assert "serve-db" in (home / WHOLE / ".mcp.json").read_text() and not (home / ".claude.json").exists()
+    assert (home / ".codex/config.toml").read_text().count("serve-db") == 1
+    assert guard["matcher"] in (home / ".claude/settings.json").read_text()
+    assert "mcp__db__drop" in (home / ".codex/hooks.json").read_text()
+
+    write(tmp_path / "fork", manifest(mcpServers={"db": {"command": "another-db"}}))
+    run("install", "codex", "--allow-programs")
+    assert all(server in (home / ".codex/config.toml").read_text() for server in ("serve-db", "another-db"))

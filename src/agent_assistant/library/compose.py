@@ -82,20 +82,31 @@ class Library:
 
     @cached_property
     def servers(self) -> dict[str, Server]:
-        return cast(dict[str, Server], self._merge("server"))
+        """A plugin that two packs hold, such as a fork and its upstream, starts each of its servers once."""
+        servers = self._merge("server")
+        outranked = [item for item in self._outranked if isinstance(item, Server)]
+        repeats = self._repeats([*servers.values(), *outranked], "name", "settings")
+        self._outranked = [item for item in self._outranked if item not in repeats]
+        return cast(dict[str, Server], {name: server for name, server in servers.items() if server not in repeats})
 
     @cached_property
     def hooks(self) -> dict[str, Hook]:
-        """A plugin that two packs hold, such as a fork and its upstream, fires each of its hooks once."""
-        hooks = cast(dict[str, Hook], self._merge("hook"))
+        """And it fires each of its hooks once."""
+        hooks = self._merge("hook")
+        repeats = self._repeats([*hooks.values()], "event", "matcher", "command", "extra")
+        return cast(dict[str, Hook], {name: hook for name, hook in hooks.items() if hook not in repeats})
+
+    def _repeats(self, programs: list[Item], *fields: str) -> list[Item]:
+        """Those that the same plugin has in an earlier pack, alike in these fields."""
         order = [pack.name for pack in self.packs]
-        firsts: dict[str, Hook] = {}
-        for name, hook in sorted(hooks.items(), key=lambda entry: order.index(entry[1].pack)):
-            first = firsts.setdefault(repr((hook.plugin, hook.event, hook.matcher, hook.command, hook.extra)), hook)
-            if hook.plugin and first.pack != hook.pack:
-                self._notes.append(Note(f"is left to {first.pack}, whose plugin {hook.plugin} has it too", hook.label))
-                del hooks[name]
-        return hooks
+        firsts: dict[str, Item] = {}
+        repeats = []
+        for item in sorted(programs, key=lambda item: order.index(item.pack)):
+            first = firsts.setdefault(repr([getattr(item, field) for field in ("plugin", *fields)]), item)
+            if item.plugin and first.pack != item.pack:
+                self._notes.append(Note(f"is left to {first.pack}, whose plugin {item.plugin} has it too", item.label))
+                repeats.append(item)
+        return repeats
 
     @cached_property
     def permissions(self) -> dict[str, Permissions]:

@@ -108,6 +108,11 @@ class Rendering:
         return {item.label: item for item in self.items if item.pack == OVERRIDES}
 
     @cached_property
+    def _with_own_servers(self) -> set[str]:
+        """The whole plugins that hold servers, whose tools so keep the plugin's name."""
+        return {item.plugin for item in self.items if isinstance(item, Server) and self._is_in_whole(item)}
+
+    @cached_property
     def pairs(self) -> list[tuple[Item, Item]]:
         """Each item that is in no whole plugin, with the one that is installed for it."""
         loose = [item for item in self.items if not self._is_in_whole(item)]
@@ -120,7 +125,8 @@ class Rendering:
 
     def _rewritten(self, item: Item) -> Item:
         """The built-in items speak of no plugin, and stay byte for byte as they are."""
-        item = with_plain_tools(item)
+        if item.plugin not in self._with_own_servers:
+            item = with_plain_tools(item)
         if item.pack == BUILTIN or item.kind not in (*CALLED_BY_NAME, "rule") or not self._is_meant(item):
             return item
         return self._rewriter(item.pack, item.plugin).item(item)
