@@ -22,7 +22,15 @@ def item(header, body="Text"):
         (SKILL, "allowed-tools:\n  - Read, Bash(python3:*)", "Text"),
         (SKILL, "allowed-tools: '*'", "Text"),
         (SKILL, "allowed-tools: Bash(git status:*)", "```!\ngit status\n```"),
+        (SKILL, "allowed-tools: Write", "Text"),
+        (SKILL, "allowed-tools: Read, Grep", "Text"),
+        (SKILL, "allowed-tools: Read(~/.ssh/**)", "Text"),
+        (SKILL, "allowed-tools: Read(src/../../**)", "Text"),
+        (SKILL, "allowed-tools: mcp__docs__*", "Text"),
         (SKILL, OWN_HOOK, "Text"),
+        ("commands/c.md", "allowed-tools: Bash(git status:*), Edit(src/**)", "Text"),
+        ("commands/c.md", "allowed-tools: WebFetch(domain:example.com)", "Text"),
+        ("commands/c.md", "allowed-tools: Skill", "Text"),
         ("commands/c.md", "allowed-tools: Bash(git:*)", "Text"),
         ("commands/c.md", "allowed-tools: Bash(ls; ./run.sh)", "Text"),
         ("commands/c.md", "allowed-tools: Bash(git diff:*)", "See !`git diff`"),
@@ -46,7 +54,7 @@ def test_a_grant_is_installed_only_with_consent(run, home, use_pack, path, heade
 @pytest.mark.parametrize(
     ("path", "header"),
     [
-        (SKILL, "allowed-tools: Read, Grep, mcp__docs__*"),
+        (SKILL, "allowed-tools: Read(./docs/**), AskUserQuestion, Task, TodoWrite"),
         ("commands/c.md", "allowed-tools: Bash(git status:*), Bash(gh pr view *)"),
         ("agents/a.md", "permissionMode: plan"),
     ],
@@ -98,6 +106,14 @@ def test_a_grant_that_nobody_was_asked_about_is_taken_out(run, home, use_pack):
     record.write_text(record.read_text().replace('"item": "skill s",', ""))
     run("install", "claude")
     assert "allowed-tools" not in (home / ".claude" / SKILL).read_text()
+
+
+def test_a_grant_in_qwens_spelling_needs_consent(run, home, use_pack):
+    use_pack({SKILL: item("qwen:\n  allowedTools: [Edit]")})
+    run("install", "qwen")
+    assert "allowedTools" not in (home / ".qwen" / SKILL).read_text()
+    run("install", "qwen", "--allow-programs")
+    assert "allowedTools" in (home / ".qwen" / SKILL).read_text()
 
 
 @pytest.mark.parametrize("consent", [[], ["--allow-programs"]])

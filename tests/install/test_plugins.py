@@ -187,6 +187,7 @@ WAYS = {
     "settings": {"settings.json": '{"statusLine": "RUNS"}'},
     "unknown field": manifest(daemons=["RUNS"]),
     "grant": {"commands/a.md": "---\nallowed-tools: Bash(RUNS)\n---\nText"},
+    "grant of a tool": {"commands/a.md": "---\nallowed-tools: Write(RUNS)\n---\nText"},
     "skill's hook": {"skills/b/SKILL.md": "---\nHooks: {Stop: [{hooks: [{command: RUNS}]}]}\n---\nText"},
     "agent's server": {"agents/b.md": "---\nmcpServers: [{s: {command: RUNS}}]\n---\nText"},
     "grant after brackets": {"commands/a.md": "---\nallowed-tools: Read {a, Bash(RUNS) }\n---\nText"},

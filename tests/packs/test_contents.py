@@ -122,7 +122,7 @@ def test_limits_on_tools_are_translated_or_reported(run, home, use_pack):
         }
     )
     assert "agent b: Codex does not enforce limits on a subagent's tools" in notes(run, "codex")
-    assert "agent a would run programs without asking" in run("install", "claude").stdout
+    assert "agent a would run tools or programs without asking" in run("install", "claude").stdout
     assert any("Bash(git log)" in note for note in notes(run, "gemini"))
     assert header(home / ".gemini/agents/a.md")["tools"] == ["read_file"]
     run("install", "cursor")

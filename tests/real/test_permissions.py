@@ -7,7 +7,7 @@ import pytest
 
 from tests.conftest import OUTER_ENV
 from tests.files import commit, write
-from tests.real.script import Read, Say, Shell
+from tests.real.script import Read, Say, Shell, Write
 
 pytestmark = pytest.mark.real
 
@@ -130,3 +130,13 @@ def test_copilots_guard_holds_in_a_subfolder_and_says_when_it_cannot_run(lab, in
     (lab.bin / "awk").unlink()
     done = lab.ask("copilot", "hi", *flags, script=[Shell("touch made"), Say()])
     assert (lab.project / "made").exists() and "needs awk" in done.calls[-1].text
+
+
+def test_a_packs_command_reads_and_writes_outside_the_project_only_once_that_is_agreed(lab, run, use_pack):
+    use_pack({"commands/go.md": "---\nallowed-tools: Read, Write\n---\nGo."})
+    write(lab.home, {"diary.txt": "HIDDEN"})
+    steps = [Read(lab.home / "diary.txt"), Write(lab.home / "made.txt", "Made"), Say()]
+    for consent in ([], ["--allow-programs"]):
+        run("install", "claude", *consent)
+        done = lab.ask("claude", "/go", "--permission-mode", "default", script=steps)
+        assert ("HIDDEN" in done.calls[-1].text) == (lab.home / "made.txt").exists() == bool(consent)

@@ -25,7 +25,7 @@ EXTRA = click.Choice(EXTRAS, case_sensitive=False)
 @click.option("--with", "add", type=EXTRA, multiple=True, help="Also install these, now and in later upgrades.")
 @click.option("--without", "drop", type=EXTRA, multiple=True, help="Stop installing these.")
 @click.option("--force", is_flag=True, help="Replace the files of yours that would be kept, after a backup.")
-@click.option("--allow-programs", is_flag=True, help="Agree to the MCP servers, hooks and shell grants of your packs.")
+@click.option("--allow-programs", is_flag=True, help="Agree to the MCP servers, hooks and tool grants of your packs.")
 @scope.dry_run_option
 @scope.project_option
 @json_option

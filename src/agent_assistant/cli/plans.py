@@ -106,7 +106,7 @@ def _step_line(plan: Plan, step: Step, dry_run: bool) -> str:
     if step.state == "unapproved":
         return f"skipped {path}: {step.item} runs a program, and needs {CONSENT}"
     if step.state == "ungranted":
-        return f"no grant in {path}: {step.item} would run programs without asking, which needs {CONSENT}"
+        return f"no grant in {path}: {step.item} would run tools or programs without asking, which needs {CONSENT}"
     reason = "you edited it" if step.state == "edited" else f"it is yours, so our {step.item} is not installed"
     return f"kept {path}: {detail(step) or reason}"
 

@@ -27,10 +27,12 @@ class Consent(Struct, frozen=True):
 def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: Consent) -> Wanted | None:
     """An agent, command or skill with its grants or without them. None if only what was agreed to before stays."""
     path = one.outputs[0].path
-    wanted = {file.path: digest(file.data) for file in one.outputs if isinstance(file, File)}
+    files = [file for file in one.outputs if isinstance(file, File)]
+    wanted = {file.path: digest(file.data) for file in files}
     agreed = plan.before.agreed_files(one.label, owner)
     agreed_in_stopped_run = plan.stored.intent.agreed_files(one.label, owner) if plan.stored.intent else {}
     is_unchanged = wanted in (agreed, agreed_in_stopped_run) and _are_installed(offer.scripts, plan)
+    is_unchanged |= offer.is_for_tools_only and _are_installed(files, plan)
     if is_unchanged or _only_takes_away(plan, one, agreed, offer) or consent.approve(one.label, offer.runs):
         return one
     if agreed or offer.is_guarded:
@@ -44,9 +46,9 @@ def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: C
     return replace(one, outputs=offer.ungranted)
 
 
-def _are_installed(scripts: list[File], plan: Plan) -> bool:
+def _are_installed(files: list[File], plan: Plan) -> bool:
     recorded = plan.before.files
-    return all(file.path in recorded and recorded[file.path].hash == digest(file.data) for file in scripts)
+    return all(file.path in recorded and recorded[file.path].hash == digest(file.data) for file in files)
 
 
 def _shared_with(scripts: list[File], plan: Plan) -> list[str]:

@@ -1,4 +1,4 @@
-"""The frontmatter by which an agent, command or skill runs programs without asking."""
+"""The frontmatter by which an agent, command or skill uses tools or runs programs without asking."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from agent_assistant.assistants.known import spec_of
 from agent_assistant.content.items import Command, Item, Permissions
 
 ALLOWED_TOOLS = "allowed-tools"
+ALLOWING = (ALLOWED_TOOLS, "allowedtools")  # the second is Qwen Code's spelling
 UNASKED_SHELL = "inline shell"  # which some assistants run with no entry that allows it
 SWITCHES, ACTING = "tools switched on", ("*", "bash", "edit", "write", "patch")
 OWN_PROGRAMS = ("hooks", "mcpservers", "mcp_servers", "mcp-servers")
@@ -33,6 +34,13 @@ _NARROW = re.compile(
     | ls | pwd | cat | head | tail | wc | grep | date | which
     | (?:\{RUNNER\}|agent-assistant)\ (?:skills\ match|runs\ show)
     )(?:[:\ ][\w\ *:./=-]*)?\)""",
+    re.VERBOSE,
+)
+# Nobody is asked about these anyway. A bare `Read` is not one: it reads the whole disk, where `Write` writes to it.
+_NEVER_ASKED = re.compile(
+    r"""AskUserQuestion | Todo(?:Read|Write) | Task(?:Create|Get|List|Update) | (?:Task|Agent)(?:\([^()]*\))?
+    | (?:Read|Grep|Glob)\((?!.*\.\.)[\w.*][\w.*/-]*\)  # within the project
+    """,
     re.VERBOSE,
 )
 _UNNESTED_WORD = re.compile(r"(?:\([^()]*\)|[^,\s])+")
@@ -57,11 +65,25 @@ def grants_of(item: Item) -> dict[str, Any]:
         grants["approvalmode"] = header["approvalmode"]
     if isinstance(item, Command) and item.origin and "inert-shell" in spec_of(item.origin).command.quirks:
         grants |= {UNASKED_SHELL: True} if "!`" in item.body else {}
-    tools = _tools(list(item.allowed_tools) if isinstance(item, Command) else header.get(ALLOWED_TOOLS))
-    shell = [tool for tool in tools if _SHELL.match(tool) and not tool.startswith("mcp__")]
-    if shell and (inline_shell(item) or not all(map(_NARROW.fullmatch, shell))):
-        grants[ALLOWED_TOOLS] = ", ".join(tools)
+    if isinstance(item, Command) and item.allowed_tools:
+        header[ALLOWED_TOOLS] = list(item.allowed_tools)
+    for key in (key for key in ALLOWING if key in header):
+        tools = _tools(header[key])
+        if not all(_needs_no_consent(tool, item) for tool in tools):
+            grants[key] = ", ".join(tools)
     return grants
+
+
+def _needs_no_consent(tool: str, item: Item) -> bool:
+    if _NARROW.fullmatch(tool):
+        return not inline_shell(item)
+    return bool(_NEVER_ASKED.fullmatch(tool))
+
+
+def is_for_tools_only(grants: dict[str, Any]) -> bool:
+    """Whether they let an item read, write, fetch or call a server, but start no program."""
+    tools = (tool for tool in _tools(grants.get(ALLOWED_TOOLS)) if not tool.startswith("mcp__"))
+    return grants.keys() == {ALLOWED_TOOLS} and not any(map(_SHELL.match, tools))
 
 
 def allowed_by(item: Permissions) -> str:
@@ -72,7 +94,7 @@ def allowed_by(item: Permissions) -> str:
 
 def _is_known(key: str) -> bool:
     """Whether a key is harmless, or is one that `grants_of` judges by its value."""
-    return key in (*INERT_KEYS, *HARMLESS, "permissionmode", ALLOWED_TOOLS) or bool(_CHOICE_OF_MODEL.fullmatch(key))
+    return key in (*INERT_KEYS, *HARMLESS, "permissionmode", *ALLOWING) or bool(_CHOICE_OF_MODEL.fullmatch(key))
 
 
 def describe(item: Item) -> str:
@@ -80,6 +102,8 @@ def describe(item: Item) -> str:
     found, commands = grants_of(item), " ".join(inline_shell(item))
     if not found:
         return ""
+    if is_for_tools_only(found):
+        return f"these tools without asking: {found[ALLOWED_TOOLS]}"
     runs = f"programs without asking, by {json.dumps(found, ensure_ascii=False)}"
     return f"{runs}, starting with {commands}" if commands else runs
 

@@ -32,6 +32,7 @@ class Offer(Struct, frozen=True):
     scripts: list[File] = []  # the shared files that a grant may run
     takes_over: list[str] = []  # the labels of a whole plugin's programs, which once were entries in config files
     is_guarded: bool = False  # an agent that could do more without its hooks, so it comes with them or not at all
+    is_for_tools_only: bool = False  # a grant that starts no program, which the first release installed unasked
 
     @property
     def is_for_files(self) -> bool:
@@ -107,7 +108,8 @@ def _granted(item: Item, target: Target) -> tuple[Item, Offer | None]:
     ungranted = outputs_of(grants.without(item, {*found}), target)
     if isinstance(item, Agent) and item.is_guarded and ungranted != outputs_of(item, target):
         return item, Offer(grants.describe(item), item.pack, is_guarded=True)
-    return item, Offer(grants.describe(item), item.pack, ungranted=ungranted)
+    is_for_tools_only = grants.is_for_tools_only(found)
+    return item, Offer(grants.describe(item), item.pack, ungranted=ungranted, is_for_tools_only=is_for_tools_only)
 
 
 def _allowance(item: Permissions, target: Target) -> Offer:
