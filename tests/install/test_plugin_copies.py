@@ -113,18 +113,6 @@ def test_a_marketplace_entry_that_is_no_object_is_named(tmp_path, entry):
         read_marketplace(Tree(tmp_path / "market"))
 
 
-def test_a_plugin_whose_change_is_refused_is_counted_and_has_a_way_out(run, home, use_pack):
-    use_pack(KIT | plugin("one"))
-    run("install", "claude", "--allow-programs")
-    use_pack(KIT | plugin("two"))
-    assert "--exclude plugins/kit" in run("install", "claude").output
-    status = run("status").output
-    assert "1 plugin" in status and "still run" in status
-    run("pack", "update", "team", "--exclude", "plugins/kit")
-    run("install", "claude")
-    assert not (home / WHOLE).exists()
-
-
 @needs_modes
 @pytest.mark.parametrize("mode", [0o755, 0o644])
 def test_nothing_stays_outdated_on_a_disk_that_gives_every_file_one_mode(run, home, use_pack, monkeypatch, mode):

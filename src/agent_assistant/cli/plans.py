@@ -1,6 +1,5 @@
 """Showing plans and notes."""
 
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -77,22 +76,6 @@ def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
     # An item can have many entries in one file.
     for line in filter(None, dict.fromkeys(_step_line(plan, step, dry_run) for step in steps)):
         click.echo(f"  {escaped(line)}")
-    echo_held_plugins(plan, steps)
-
-
-def echo_held_plugins(plan: Plan, steps: list[Step]) -> None:
-    for step in filter(plan.stays_as_agreed, steps):
-        kind, _, name = step.item.partition(" ")
-        if kind == "plugin":
-            drop = f"agent-assistant pack update PACK --exclude {shlex.quote(f'plugins/{name}')}"
-            click.echo(
-                escaped(
-                    f"  {step.item} stays as you agreed to it: hooks and servers that you excluded since still run."
-                )
-            )
-            click.echo(
-                escaped(f"  To stop them, agree to the change, or drop the plugin with `{drop}` and install again.")
-            )
 
 
 def _step_line(plan: Plan, step: Step, dry_run: bool) -> str:

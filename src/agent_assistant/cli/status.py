@@ -62,7 +62,6 @@ def _report(job: Job, outcome: Outcome) -> bool:
         # An item can have many entries in one file.
         for line in dict.fromkeys(_line(job, outcome, plan, step) for step in off):
             click.echo(escaped(line))
-        plans.echo_held_plugins(plan, off)
         target = f"{name} --project" if plan.root.is_project else name
         mend = f"agent-assistant {'install' if goal else 'uninstall'} {target}"
         if (

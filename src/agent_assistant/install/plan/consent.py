@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Collection, Container
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from agent_assistant.assistants.wanted import SHARED_FOLDER, File, Part, Wanted
+from agent_assistant.assistants.wanted import SHARED_FOLDER, File, Output, Part, Wanted
 from agent_assistant.base.formats import is_element, landmark_of
 from agent_assistant.install.plan.model import Plan, Step, Want, as_it_was
-from agent_assistant.install.programs.entries import has_fewer_entries
+from agent_assistant.install.programs.entries import HOOK_NAMES, has_fewer_entries
 from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import Owned, address_of, digest, key_of
 from agent_assistant.install.state.root import PROGRAMS
@@ -24,26 +23,39 @@ class Consent(Struct, frozen=True):
     excluded: Container[str] = ()  # the labels that the user has left out of their packs, which never stay
 
 
-def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: Consent) -> Wanted | None:
-    """An agent, command or skill with its grants or without them. None if only what was agreed to before stays."""
+def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: Consent) -> tuple[list[Output], bool]:
+    """What to write for an item or a plugin that has grants, and whether that has been agreed to."""
     path = one.outputs[0].path
     files = [file for file in one.outputs if isinstance(file, File)]
     wanted = {file.path: digest(file.data) for file in files}
     agreed = plan.before.agreed_files(one.label, owner)
     agreed_in_stopped_run = plan.stored.intent.agreed_files(one.label, owner) if plan.stored.intent else {}
-    is_unchanged = wanted in (agreed, agreed_in_stopped_run) and _are_installed(offer.scripts, plan)
-    is_unchanged |= offer.is_for_tools_only and _are_installed(files, plan)
-    if is_unchanged or _only_takes_away(plan, one, agreed, offer) or consent.approve(one.label, offer.runs):
-        return one
+    allows_nothing_new = _are_installed(offer.scripts, plan) and (
+        wanted in (agreed, agreed_in_stopped_run)
+        or (offer.is_for_tools_only and _are_installed(files, plan))
+        or (one.kind == "plugin" and _only_takes_away(plan, files, agreed))
+    )
+    if allows_nothing_new or consent.approve(one.label, offer.runs):
+        return one.outputs, True
     if agreed or offer.is_guarded:
         plan.held.update(agreed)
         plan.held.update(_shared_with(offer.scripts, plan))
         plan.held.update(key_of(part.address) for part in one.outputs if isinstance(part, Part))
         plan.steps.append(Step("unapproved", path, (owner,), one.label, runs=offer.runs))
-        return None
+        return _narrowed(plan, agreed, offer), True
     plan.held.update(_entries_taken_over(plan, offer))
     plan.steps.append(Step("ungranted", path, (owner,), one.label, runs=offer.runs))
-    return replace(one, outputs=offer.ungranted)
+    return offer.ungranted, False
+
+
+def _narrowed(plan: Plan, agreed: Collection[str], offer: Offer) -> list[Output]:
+    """To leave something out needs no consent, so it also goes from the version that stays."""
+    if not offer.narrow:
+        return []
+    installed = {path: data for path in agreed if (data := plan.root.read(path)) is not None}
+    staying = offer.narrow(installed)
+    plan.held.difference_update(installed.keys() - staying.keys())
+    return [File(path, data) for path, data in staying.items() if data != installed[path]]
 
 
 def _are_installed(files: list[File], plan: Plan) -> bool:
@@ -57,17 +69,16 @@ def _shared_with(scripts: list[File], plan: Plan) -> list[str]:
     return [path for path in plan.before.files if path.startswith(folders)]
 
 
-def _only_takes_away(plan: Plan, one: Wanted, agreed: dict[str, str], offer: Offer) -> bool:
+def _only_takes_away(plan: Plan, files: list[File], agreed: dict[str, str]) -> bool:
     """Whether a plugin is what was agreed to, less some items. To leave something out needs no consent."""
 
     def was_there(file: File) -> bool:
-        if agreed.get(file.path) == digest(file.data):
+        if agreed.get(file.path) == digest(file.data) or file.path.endswith(HOOK_NAMES):
             return True
         before = plan.root.read(file.path) or b""
         return agreed.get(file.path) == digest(before) and has_fewer_entries(file.data, before)
 
-    files = [file for file in one.outputs if isinstance(file, File)]
-    return one.kind == "plugin" and bool(agreed) and _are_installed(offer.scripts, plan) and all(map(was_there, files))
+    return bool(agreed) and all(map(was_there, files))
 
 
 def _entries_taken_over(plan: Plan, offer: Offer) -> list[str]:

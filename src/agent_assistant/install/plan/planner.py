@@ -126,14 +126,11 @@ class _Wants:
         if one.kind == SHARED_FILES and any(output.path in plan.held for output in one.outputs):
             one = replace(one, outputs=[part for part in one.outputs if isinstance(part, Part)])  # they stay as agreed
         adopt_item(plan, one, offer, owner)
+        outputs, is_agreed = one.outputs, True
         if offer and offer.is_for_files:
-            chosen = choose_version(plan, one, offer, owner, consent)
-            if chosen is None:
-                return
-            if chosen is not one:
-                one, offer = chosen, None
-        for output in one.outputs:
-            self._add(output, one, offer, owner)
+            outputs, is_agreed = choose_version(plan, one, offer, owner, consent)
+        for output in outputs:
+            self._add(output, one, offer if is_agreed else None, owner)
 
     def _add(self, output: Output, one: Wanted, offer: Offer | None, owner: str) -> None:
         want: Want[File] | Want[Part]

@@ -71,11 +71,15 @@ def _json_in(source: Source, path: str) -> Any:
 def hooks_table(hooks: list[Hook]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for hook in hooks:
-        fields = {"type": "command", "command": hook.command or None, "timeout": hook.timeout, **hook.extra}
-        handler = {key: value for key, value in fields.items() if value is not None}
-        matching = {"matcher": hook.matcher} if hook.matcher else {}
-        table.setdefault(hook.event, []).append(matching | {"hooks": [handler]})
+        table.setdefault(hook.event, []).append(hook_entry(hook))
     return table
+
+
+def hook_entry(hook: Hook) -> dict[str, Any]:
+    fields = {"type": "command", "command": hook.command or None, "timeout": hook.timeout, **hook.extra}
+    handler = {key: value for key, value in fields.items() if value is not None}
+    matching = {"matcher": hook.matcher} if hook.matcher else {}
+    return matching | {"hooks": [handler]}
 
 
 def servers_table(listed: list[Server], target: Target) -> dict[str, Any]:

@@ -12,15 +12,17 @@ from agent_assistant.assistants.wanted import File, Output, Wanted, claim
 from agent_assistant.content.items import Hook, Item, Server, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.install.plugins import code, manifest
+from agent_assistant.install.plugins.narrowing import Narrowing, hook_names
 from agent_assistant.install.plugins.references import Resolver
 from agent_assistant.install.plugins.rewrite import WholeRewriter
 from agent_assistant.install.plugins.shared import SharedFiles, reading_right
 from agent_assistant.install.plugins.sources import inside, is_text, is_within, join, with_ignore_files
+from agent_assistant.install.programs.entries import HOOK_NAMES
 from agent_assistant.install.programs.offers import Offer, describe, outputs_of
 from agent_assistant.install.state.root import folders_of
 
 FOUND_UNLISTED = re.compile(r"skills/[^/]+/SKILL\.md")
-NEVER_HELD = (".github", ".gitmodules", ".claude-plugin/marketplace.json")
+NEVER_HELD = (".github", ".gitmodules", HOOK_NAMES, ".claude-plugin/marketplace.json")
 
 
 def folder_for(plugin: Plugin, target: Target) -> str:
@@ -81,6 +83,7 @@ class WholePlugin:
             ungranted=self._outputs(self.ungranted),
             in_place=[output for program in self.programs for output in outputs_of(program, self.target)],
             takes_over=[program.label for program in self.programs],
+            narrow=Narrowing(self.source, self.plugin.name, self.items, self.host, self.folder),
         )
 
     def _outputs(self, files: dict[str, File]) -> list[Output]:
@@ -137,11 +140,12 @@ class WholePlugin:
         held = {*self.files, *folders_of(self.files), ""}
         whole = manifest.installed_manifest(self.plugin, self.texts, held)
         inert = {key: value for key, value in whole.items() if key in self.host.inert}
-        hooks = code.beside_the_hooks(self.source, self.plugin)
-        if table := code.hooks_table([one for one in self.programs if isinstance(one, Hook)]):
-            hooks["hooks"] = table
-        if hooks:
-            self.files[self.host.hooks] = File("", code.as_json(hooks))
+        document = code.beside_the_hooks(self.source, self.plugin)
+        if hooks := [one for one in self.programs if isinstance(one, Hook)]:
+            document["hooks"] = code.hooks_table(hooks)
+            self.files[HOOK_NAMES] = File("", code.as_json(hook_names(hooks)))
+        if document:
+            self.files[self.host.hooks] = File("", code.as_json(document))
         if table := code.servers_table([one for one in self.programs if isinstance(one, Server)], self.target):
             self.files[self.host.servers] = File("", code.as_json({"mcpServers": table}))
         self.files[self.host.manifest] = File("", code.as_json(whole))

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+HOOK_NAMES = ".agent-assistant-hooks.json"  # in a whole plugin. No assistant reads it.
 # Each entry of these stands by itself. Any other that goes, such as a hook's `if`, may have been a limit.
 COLLECTIONS = ("hooks", "mcpServers", "agents", "commands", "skills")
 
@@ -13,7 +14,9 @@ def has_fewer_entries(new: bytes, old: bytes) -> bool:
         after, before = json.loads(new), json.loads(old)
     except (ValueError, RecursionError):
         return False
-    if not isinstance(after, dict) or not isinstance(before, dict) or after.keys() != before.keys():
+    if not isinstance(after, dict) or not isinstance(before, dict):
+        return False
+    if after.keys() not in (before.keys(), before.keys() - {"hooks"}):  # the key goes with the last hook
         return False
     changed = [key for key in after if after[key] != before[key]]
     return all(key in COLLECTIONS and _is_among(after[key], before[key]) for key in changed)

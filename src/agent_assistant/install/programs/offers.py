@@ -3,7 +3,7 @@
 import json
 import os
 import posixpath
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from msgspec import Struct
@@ -31,6 +31,9 @@ class Offer(Struct, frozen=True):
     obstacle: str = ""  # why it cannot be installed, whatever the answer
     scripts: list[File] = []  # the shared files that a grant may run
     takes_over: list[str] = []  # the labels of a whole plugin's programs, which once were entries in config files
+    narrow: Callable[[dict[str, bytes]], dict[str, bytes]] | None = (
+        None  # takes the excluded out of an installed plugin
+    )
     is_guarded: bool = False  # an agent that could do more without its hooks, so it comes with them or not at all
     is_for_tools_only: bool = False  # a grant that starts no program, which the first release installed unasked
 
