@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure, UsageError, unknown
 from agent_assistant.base.git import require_git
+from agent_assistant.base.process import in_background
 from agent_assistant.runner.engine import typed_settings
 from agent_assistant.runner.engine.recorder import MISFIT, Listener, Recorder, Stop, interrupted
 from agent_assistant.runner.engine.run import Run, Verdict
@@ -20,6 +21,7 @@ from agent_assistant.runner.log.events import Resumed, Settings, Started, Stoppe
 from agent_assistant.runner.log.history import START_AGAIN, History
 from agent_assistant.runner.protocols import PROTOCOLS, module_name
 from agent_assistant.runner.workspace.edits import trees
+from agent_assistant.runner.workspace.hiding import Hider
 from agent_assistant.runner.workspace.object_store import ObjectStore
 from agent_assistant.runner.workspace.own_files import OUTPUTS
 from agent_assistant.runner.workspace.prune import tidy, trim
@@ -53,6 +55,7 @@ def start(
     require_git()
     play, folder = protocol_named(protocol), store.new_folder(root, protocol)
     with store.locked(root, folder), open_snapshots(root, folder, settings.documents) as snapshots:
+        hider = in_background(lambda: Hider(root))  # it walks the project, as git is about to
         if "executor" in settings.seats:
             snapshots.stand_alone()
         try:
@@ -72,7 +75,7 @@ def start(
             tree=tree,
             target=fixed.target if fixed else None,
         )
-        record = Recorder(log, snapshots, listener, settings, tree)
+        record = Recorder(log, snapshots, hider.result(), listener, settings, tree)
         record.add(started)
         store.trust(log)
         return _sit(play, record, None)
@@ -115,7 +118,7 @@ def resume(
                 snapshots.stand_alone()
             if not history.started.target:
                 snapshots.carry_on_from(trees(history)[-1])
-            record = Recorder(log, snapshots, listener, settings)
+            record = Recorder(log, snapshots, Hider(root), listener, settings)
             record.add(Resumed(settings=settings))
             if not store.is_trusted(log):
                 store.trust(log)

@@ -8,7 +8,6 @@ from itertools import accumulate
 import msgspec
 from msgspec.structs import replace
 
-from agent_assistant.base.text import decoded
 from agent_assistant.runner.engine.replies import Finding
 from agent_assistant.runner.engine.validation import project_path
 from agent_assistant.runner.log.events import Quote
@@ -26,7 +25,7 @@ def verify(finding: Finding, snapshots: Snapshots, hider: Hider, trees: Sequence
     path = project_path(finding.file, snapshots.root)
     finding = replace(finding, file=path)
     for tree in trees:
-        text = hider.hide_file(path, decoded(snapshots.read(tree, [path]).get(path, b"")))
+        text = hider.hide_file(path, snapshots.text(tree, path))
         # A reviewer may have read the secret in the file, which we did not know until now.
         finding = msgspec.convert(hider.hide_in(msgspec.to_builtins(finding)), Finding)
         if quote := locate(finding.quote or "", text, finding.line):

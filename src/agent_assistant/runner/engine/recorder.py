@@ -33,14 +33,14 @@ def interrupted(reason: str) -> Stop:
 
 class Recorder:
     def __init__(
-        self, log: Log, snapshots: Snapshots, listener: Listener, typed: Settings, tree: str | None = None
+        self, log: Log, snapshots: Snapshots, hider: Hider, listener: Listener, typed: Settings, tree: str | None = None
     ) -> None:
         self.log, self.snapshots, self.listener = log, snapshots, listener
         self.typed = typed  # with its secrets, to run the commands and for nothing else
         self.root: Path = snapshots.root
         self.folder = log.path.parent
         self.history = History(log.events)
-        self.hider = Hider(self.root)
+        self.hider = hider
         self.lock = RLock()  # parallel turns share all of this
         self._tree = tree
 

@@ -73,6 +73,7 @@ class Run:
         self._settled = max((event.step for event in self.history.events if _settles(event)), default=0)
         self._by_seats: set[str] = set()
         self._by_checks: set[str] = set()
+        self._surroundings: dict[int, Surroundings] = {}
 
     @property
     def seating(self) -> str:
@@ -209,8 +210,13 @@ class Run:
         return msgspec.convert(next(logged, None), Surroundings | None)
 
     def _moves(self) -> list[str]:
-        before = self._before_the_work()
-        return list(differences(before, surroundings(self.snapshots, self.settings.check))) if before else []
+        """Only an executor or a check is suspected, so it looks again only after one of them."""
+        if not (before := self._before_the_work()):
+            return []
+        chances = len(self.history.all(Checked)) + sum(turn.writes for turn in self.history.turns)
+        if chances not in self._surroundings:
+            self._surroundings[chances] = surroundings(self.snapshots, self.settings.check)
+        return list(differences(before, self._surroundings[chances]))
 
     def _next(self) -> int:
         self._step += 1

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,9 +35,14 @@ class _Uncounted(str):
         return -1
 
 
+@cache
+def _type_of(expects: type[Reply]) -> inspect.Type:
+    return inspect.type_info(expects)
+
+
 def schema_of(expects: type[Reply]) -> dict[str, Any]:
     """The subset that strict structured output takes: no references, no optional and no extra properties."""
-    return _schema(inspect.type_info(expects))
+    return _schema(_type_of(expects))
 
 
 def _schema(kind: inspect.Type) -> dict[str, Any]:
@@ -66,7 +72,7 @@ def read_reply(text: str, expects: type[R], hide: Callable[[Any], Any] = lambda 
     if len(candidates) > 1:  # guessing could take a quoted approval for the real answer
         raise Invalid(f"it holds {len(candidates)} different JSON replies, and there must be one")
     try:
-        reply = mended(msgspec.json.decode(candidates.pop()), inspect.type_info(expects))
+        reply = mended(msgspec.json.decode(candidates.pop()), _type_of(expects))
         return msgspec.convert(reply, expects, strict=False)
     except msgspec.DecodeError as error:
         raise Invalid(f"it does not fit the schema: {error}") from None

@@ -21,15 +21,15 @@ class Busy(UsageError):
 
 def inside(root: Path, path: Path) -> Path:
     """Refuse a path that a link in the repository would lead out of it."""
-    if not path.resolve().is_relative_to(root):
+    if not Path(os.path.realpath(path)).is_relative_to(root):
         raise UsageError(f"{path} leads out of the project through a link. Remove the link and try again.")
     return path
 
 
 def make_runs_folder(root: Path) -> None:
-    inside(root, root / RUNS).mkdir(parents=True, exist_ok=True)
-    if not (ignore := inside(root, root / RUNS / ".gitignore")).exists():
-        ignore.write_text("*\n")
+    if not (ignore := inside(root, root / RUNS) / ".gitignore").exists():
+        ignore.parent.mkdir(parents=True, exist_ok=True)
+        inside(root, ignore).write_text("*\n")
 
 
 def new_folder(root: Path, protocol: str) -> Path:

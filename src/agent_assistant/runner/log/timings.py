@@ -1,9 +1,10 @@
 """evals/timing.json. What is unknown is null, never 0."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from agent_assistant.runner.log.events import OUTPUT_FORMAT, TurnEnded
 from agent_assistant.runner.log.history import History
@@ -55,4 +56,4 @@ def _turn(turn: TurnEnded) -> dict[str, Any]:
 
 def write_timings(folder: Path, history: History) -> None:
     (folder / "evals").mkdir(exist_ok=True)
-    (folder / "evals/timing.json").write_text(json.dumps(timings(history), indent=2) + "\n", encoding="utf-8")
+    (folder / "evals/timing.json").write_bytes(msgspec.json.format(msgspec.json.encode(timings(history))) + b"\n")

@@ -8,7 +8,6 @@ from msgspec import Struct
 from pathspec import GitIgnoreSpec
 
 from agent_assistant.base.secrets import PRIVATE_KEY, Secret, occurrences
-from agent_assistant.base.text import decoded
 from agent_assistant.runner.workspace.diff import Diff
 
 HARMLESS_FILE = ".harmless-secrets"
@@ -29,8 +28,7 @@ def added_secrets(diff: Diff) -> list[AddedSecret]:
     new = list(_counts(after, known) - _counts(before, known))
     if not new:
         return []
-    listed = decoded(diff.snapshots.read(diff.new, [HARMLESS_FILE]).get(HARMLESS_FILE, b"")).splitlines()
-    listed = [line.strip() for line in listed]
+    listed = [line.strip() for line in diff.snapshots.text(diff.new, HARMLESS_FILE).splitlines()]
     harmless_paths = GitIgnoreSpec.from_lines(line.replace("\\", "/") for line in listed if line.strip("!"))
     new = [secret for secret in new if not any(secret.value in line for line in listed)]
     found: dict[tuple[str, str], AddedSecret] = {}

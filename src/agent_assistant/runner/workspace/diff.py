@@ -38,10 +38,14 @@ class Diff:
     ) -> None:
         self.snapshots, self.hider, self.old, self.new = snapshots, hider, old, new
         self.by_products = frozenset(by_products)  # changed by the check, and by no seat
-        self.changes = [change for change in self._compare() if not RECORDS.search(change.path)]
+        changes = self._compare()
+        self._listed = [change.path for change in changes]
+        self.changes = [change for change in changes if not RECORDS.search(change.path)]
         self._old_paths = {change.path: change.old_path for change in self.changes}
+        self._hunks: dict[str, list[Hunk]] = {}
 
     def _compare(self) -> list[Change]:
+        self._raw_patches()  # the git that makes these lists the changes too
         return self.snapshots.changes(self.old, self.new)
 
     def _raw_patches(self) -> dict[str, str]:
@@ -116,7 +120,13 @@ class Diff:
         return is_something_left_out and not any(map(self.hunks, self.shown))
 
     def hunks(self, path: str) -> list[Hunk]:
-        return hunks_of(self.shown.get(path, ""))
+        if path not in self._hunks:
+            self._hunks[path] = hunks_of(self.shown.get(path, ""))
+        return self._hunks[path]
+
+    def hidden_text(self, tree: str, path: str) -> str:
+        """A whole file, changed or not."""
+        return self.hider.hide_file(path, self.snapshots.text(tree, path))
 
     def touches(self, path: str | None, first: int | None, last: int | None = None) -> bool:
         """Whether these lines changed; with no line, whether the file did."""
@@ -135,4 +145,4 @@ class TargetDiff(Diff):
         return self.snapshots.changes_with_renames(self.old, self.new, self.target.paths)
 
     def _raw_patches(self) -> dict[str, str]:
-        return self.snapshots.patch_with_renames(self.old, self.new, self.target.paths)
+        return self.snapshots.patch_with_renames(self.old, self.new, self.target.paths, self._listed)

@@ -5,6 +5,7 @@ stash are out of reach. It can read the repository's objects, and never writes t
 """
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -14,7 +15,9 @@ from agent_assistant.base.errors import Failure
 from agent_assistant.base.git import GitCall, environment_without_config
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-CONFIG = """[core]
+CONFIG = """[index]
+version = 4
+[core]
 repositoryformatversion = 0
 compression = 1
 fsync = none
@@ -71,6 +74,7 @@ class Git:
         self._exclude()
         self.in_repository = False
         self.repository_objects: Path | None = None
+        self.repository_exclude: Path | None = None  # its own ignore rules, which no diff shows
         self._lenders: list[Path] = []
         if top := repository_top(self.root):
             self._join_repository(top)
@@ -83,6 +87,7 @@ class Git:
         if answer := ask_repository(self.root, *question.split()):
             objects, exclude, hashing = answer.split("\n")
             self.in_repository = True
+            self.repository_exclude = self.root / exclude
             if hashing == "sha1":
                 self.repository_objects = self.root / objects
                 self.borrow_from(self.repository_objects)
@@ -96,6 +101,11 @@ class Git:
     def _exclude(self, *files: str | None) -> None:
         rules = [path.read_bytes() for name in files if name and (path := self.root / name).is_file()]
         (self.scratch / "info/exclude").write_bytes(b"\n".join(["\n".join(CACHES).encode(), *rules]))
+
+    def can_add_to_one_pack(self) -> bool:
+        """Before 2.37, update-index makes a pack for each file."""
+        major, minor = re.findall(rb"\d+", self("version"))[:2]
+        return (int(major), int(minor)) >= (2, 37)
 
     def tracked_though_ignored(self) -> list[str]:
         """No rule applies to a file that the repository tracks, but our own index has not heard of it."""

@@ -31,24 +31,25 @@ class ObjectStore:
 
     def refuse_links(self) -> None:
         """We delete in these folders, and a cloned project may have brought one that leads to its .git."""
-        ours = (self.folder.parent, self.shared_objects, self.folder, self.objects, self.objects / "pack", self.index)
-        for path in (*ours, self.notes.parent, self.notes):
-            if inside(self.root, path).is_symlink():
+        deepest = (self.shared_objects, self.objects / "pack", self.notes)
+        for path in deepest:
+            inside(self.root, path)
+        for path in (self.folder.parent, self.folder, self.objects, self.index, self.notes.parent, *deepest):
+            if path.is_symlink():
                 raise UsageError(f"{path} is a link, and snapshots are never kept behind one. Remove the link.")
 
     def make(self) -> None:
         top = self.folder.parent
-        make_runs_folder(self.root)
         self.refuse_links()
-        self.notes.mkdir(parents=True, exist_ok=True)
+        make_runs_folder(self.root)
         top.mkdir(mode=0o700, exist_ok=True)
         top.chmod(0o700)  # it holds copies of private files, and an archive or a cache may have opened it up
-        for name in DISGUISE_FOLDERS:
-            inside(self.root, top / name).mkdir(exist_ok=True)
+        for folder in (*(top / name for name in DISGUISE_FOLDERS), self.notes, self.objects / "pack"):
+            if not folder.is_dir():
+                inside(self.root, folder).mkdir(parents=True, exist_ok=True)
         for name, text in DISGUISE_FILES.items():
             if not os.path.lexists(top / name):
                 (top / name).write_text(text)
-        (self.objects / "pack").mkdir(parents=True, exist_ok=True)
 
     def pin(self, repository_objects: Path) -> None:
         """Hard-link the repository's objects, which takes no space and outlasts any `git gc`.

@@ -32,7 +32,7 @@ def trim(history: History, snapshots: Snapshots) -> None:
         logged = trees(history)
         if not may_have_changed_files(history):
             snapshots.objects.remove()
-        elif not snapshots.missing(logged):
+        else:  # if a tree is missing, git fails before anything is removed
             files = edits_by_file(history, snapshots, logged[-1])
             snapshots.keep_only(logged, {version for edits in files.values() for version in needed_versions(edits)})
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from tempfile import mkdtemp
 from typing import Literal, NamedTuple
 
 from agent_assistant.base.process import scratch_folder
+from agent_assistant.base.text import decoded
 from agent_assistant.runner.log.events import Change
 from agent_assistant.runner.workspace.git import Git, joined, split
 from agent_assistant.runner.workspace.object_store import ObjectStore
@@ -23,12 +25,20 @@ DOCUMENTS = ("ls-files", "-z", "--others", "--exclude=**/reports/runs/", "--", "
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 RENAMES = ("--find-renames", "-l5000", "--relative", "--ignore-submodules=none")
+PLAINLY = ("-z", "--raw", "--no-renames", "--relative")
+INTO_A_PACK = ("-c", "core.bigFileThreshold=0")
+MANY_FILES = 1_000
+LARGEST_PACK = 5_000  # files; git compares each with all that are in the pack already
+LARGEST_REMEMBERED = 1 << 20  # bytes of one reading
 LINK, NO_FILE = "120000", "000000"  # modes
 
 
 class Version(NamedTuple):
     mode: str
     blob: str
+
+
+Versions = dict[str, tuple[Version | None, Version | None]]  # each file that differs, before and after
 
 
 @contextmanager
@@ -60,7 +70,10 @@ class Snapshots:
         self._is_taken = False  # until then, the index may be ahead of the latest tree that the log knows
         self._borrows = True  # whether a file that the repository has stored is left to it
         self._adding: tuple[str, ...] = ("--add",)
-        self._compared: dict[tuple[str, str], list[Change]] = {}  # a turn asks about one pair several times
+        # A tree never changes, and a run asks the same about it many times.
+        self._versions: dict[tuple[str, str], Versions] = {}
+        self._patches: dict[tuple[str, str], dict[str, str]] = {}
+        self._contents: dict[tuple[str, str], bytes | None] = {}  # by tree and path
         self._ignored = self._recall("ignored")
         self.own = OwnFiles(root, descriptors, self._recall("redirected"))
         self.transcript = Transcript()
@@ -93,7 +106,7 @@ class Snapshots:
         That stays out for the whole run. Otherwise an edit of .gitignore would make the user's ignored files look
         new, which would show them to the judges and have undo delete them.
         """
-        self._update([path for path in self.git.tracked_though_ignored() if path not in self.own], *self._adding)
+        self._add([path for path in self.git.tracked_though_ignored() if path not in self.own])
         tree = self.take()
         paths = sorted(split(self.git(*UNTRACKED, "--ignored", "--directory")))
         # A folder that is listed along with its files is not itself ignored: it only has nothing else in it yet.
@@ -115,12 +128,13 @@ class Snapshots:
             (self.folder / "ignored").write_bytes(joined(self._ignored))
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(self._untracked)
-            changes = [change for change in self._changes("diff-files") if change.path not in self.own]
+            touched = _changes(_parse(self.git("diff-files", *PLAINLY)))
+        changes = [change for change in touched if change.path not in self.own]
         self._update([change.path for change in changes if change.status == "deleted"], "--force-remove")
         new = self._enter_repositories(listing.result())
         paths = [*(change.path for change in changes if change.status != "deleted"), *new]
         self.own.redirected.update(filter(self._is_our_log, paths))
-        self._update([path for path in paths if path not in self.own.redirected], *self._adding)
+        self._add([path for path in paths if path not in self.own.redirected])
         if self.own.redirected:
             (self.folder / "redirected").write_bytes(joined(self.own.redirected))
         if changes or new or not self._is_taken or not self._latest:
@@ -158,20 +172,26 @@ class Snapshots:
         self._update(placeholders, "--force-remove")
         return paths
 
-    def _update(self, paths: list[str], *action: str) -> None:
+    def _add(self, paths: list[str]) -> None:
+        """Where no repository has the files already, they go into packs: a file for each is slow to make and delete."""
+        if len(paths) < MANY_FILES or self.git.repository_objects or not self.git.can_add_to_one_pack():
+            self._update(paths, *self._adding)
+            return
+        for start in range(0, len(paths), LARGEST_PACK):
+            self._update(paths[start : start + LARGEST_PACK], *self._adding, config=INTO_A_PACK)
+
+    def _update(self, paths: list[str], *action: str, config: Sequence[str] = ()) -> None:
         if paths:
             command = ("update-index", *action, "--remove", "--replace", "-z", "--stdin")
-            self.git(*command, stdin=joined(paths), borrow=self._borrows)
+            self.git(*config, *command, stdin=joined(paths), borrow=self._borrows)
+
+    def versions(self, old: str, new: str) -> Versions:
+        if old != new and (old, new) not in self._versions:
+            self._versions[old, new] = _parse(self.git("diff-tree", "-r", *PLAINLY, old, new))
+        return self._versions.get((old, new), {})
 
     def changes(self, old: str, new: str) -> list[Change]:
-        if old != new and (old, new) not in self._compared:
-            self._compared[old, new] = self._changes("diff-tree", "-r", old, new)
-        return self._compared.get((old, new), [])
-
-    def _changes(self, command: str, *args: str) -> list[Change]:
-        fields = split(self.git(command, "-z", "--name-status", "--no-renames", "--relative", *args))
-        pairs = zip(fields[::2], fields[1::2], strict=True)
-        return [Change(path, STATUSES.get(letter, "changed")) for letter, path in pairs]
+        return _changes(self.versions(old, new))
 
     def changes_with_renames(self, old: str, new: str, within: Sequence[str]) -> list[Change]:
         fields = iter(split(self.git("diff-tree", "-r", "-z", "--name-status", *RENAMES, old, new, "--", *within)))
@@ -190,44 +210,41 @@ class Snapshots:
         fields = split(self.git("check-attr", "--cached", "-z", "--stdin", *names, stdin=joined(paths), index=index))
         return dict(zip(zip(fields[::3], fields[1::3], strict=True), fields[2::3], strict=True))
 
-    def versions(self, old: str, new: str) -> dict[str, tuple[Version | None, Version | None]]:
-        """Each file that differs, before and after."""
-        fields = split(self.git("diff-tree", "-r", "-z", "--no-renames", "--relative", old, new))
-        found = {}
-        for facts, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_blob, new_blob, _ = facts.removeprefix(":").split()
-            found[path] = (_version(old_mode, old_blob), _version(new_mode, new_blob))
-        return found
-
-    def patch(self, old: str, new: str, context: int = 3) -> dict[str, str]:
+    def patch(self, old: str, new: str) -> dict[str, str]:
         """Each changed file's part of the unified diff, with nothing left out. For a prompt, use `diff.Diff`."""
-        return self._patch(self.changes(old, new), f"-U{context}", "--no-renames", "--relative", old, new)
+        if old != new and (old, new) not in self._patches:
+            listing, end, patches = self.git("diff-tree", "-r", "-U3", *PLAINLY, old, new).partition(b"\0\0")
+            self._versions[old, new] = _parse(listing + end[:1])
+            self._patches[old, new] = _by_file(self._versions[old, new], patches)
+        return dict(self._patches.get((old, new), {}))
 
-    def patch_with_renames(self, old: str, new: str, within: Sequence[str]) -> dict[str, str]:
-        return self._patch(self.changes_with_renames(old, new, within), "-U3", *RENAMES, old, new, "--", *within)
-
-    def _patch(self, changes: list[Change], *args: str) -> dict[str, str]:
-        output = self.git("diff-tree", "-r", *args) if changes else b""
-        parts: dict[bytes, bytes] = {}
-        for part in re.split(rb"(?m)^(?=diff --git )", output)[1:]:
-            header = part.partition(b"\n")[0]  # a file that became a link has two parts under one header
-            parts[header] = parts.get(header, b"") + part
-        texts = (part.decode(errors="replace") for part in parts.values())
-        return {change.path: text for change, text in zip(changes, texts, strict=True)}
+    def patch_with_renames(self, old: str, new: str, within: Sequence[str], paths: Iterable[str]) -> dict[str, str]:
+        """`paths` are those of `changes_with_renames`."""
+        return _by_file(paths, self.git("diff-tree", "-r", "-U3", *RENAMES, old, new, "--", *within))
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the paths that are files in the snapshot."""
-        wanted = [path for path in paths if not re.search(r"[\0\n\r]|^\.\.?(/|$)", path)]
-        names = b"".join(os.fsencode(f"{tree}:{self.git.prefix}{path}\n") for path in wanted)
-        output = self.git("cat-file", "--batch", stdin=names) if wanted else b""
-        files, position = {}, 0
-        for path in wanted:
+        wanted = [(tree, path) for path in paths if not re.search(r"[\0\n\r]|^\.\.?(/|$)", path)]
+        fresh = self._fetch([file for file in wanted if file not in self._contents])
+        if sum(len(content or b"") for content in fresh.values()) <= LARGEST_REMEMBERED:
+            self._contents |= fresh
+        contents = ChainMap(fresh, self._contents)
+        return {path: content for _, path in wanted if (content := contents[tree, path]) is not None}
+
+    def text(self, tree: str, path: str) -> str:
+        """Empty if there is no such file."""
+        return decoded(self.read(tree, [path]).get(path, b""))
+
+    def _fetch(self, files: list[tuple[str, str]]) -> dict[tuple[str, str], bytes | None]:
+        names = b"".join(os.fsencode(f"{tree}:{self.git.prefix}{path}\n") for tree, path in files)
+        output = self.git("cat-file", "--batch", stdin=names) if files else b""
+        contents, position = {}, 0
+        for file in files:
             start = output.index(b"\n", position) + 1
             header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output[position:start])
             position = start + int(header[2]) + 1 if header else start
-            if header and header[1] == b"blob":
-                files[path] = output[start : position - 1]
-        return files
+            contents[file] = output[start : position - 1] if header and header[1] == b"blob" else None
+        return contents
 
     def files(self, tree: str) -> list[str]:
         return split(self.git("ls-tree", "-r", "-z", "--name-only", tree))
@@ -273,6 +290,32 @@ class Snapshots:
         wanted = self.git(*listing, stdin=_lines(set(trees))) + _lines(blobs - self.missing(blobs))
         pack = self.git("pack-objects", "--quiet", "--window=0", str(self.objects.objects / "pack/pack"), stdin=wanted)
         self.objects.keep_only(pack.decode().strip())
+
+
+def _parse(listing: bytes) -> Versions:
+    fields, found = split(listing), {}
+    for facts, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_blob, new_blob, _ = facts.removeprefix(":").split()
+        found[path] = (_version(old_mode, old_blob), _version(new_mode, new_blob))
+    return found
+
+
+def _changes(versions: Versions) -> list[Change]:
+    return [Change(path, _status(old, new)) for path, (old, new) in versions.items()]
+
+
+def _status(old: Version | None, new: Version | None) -> Literal["added", "changed", "deleted"]:
+    if old and new:
+        return "changed"
+    return "deleted" if old else "added"
+
+
+def _by_file(paths: Iterable[str], diff: bytes) -> dict[str, str]:
+    parts: dict[bytes, bytes] = {}
+    for part in re.split(rb"(?m)^(?=diff --git )", diff)[1:]:
+        header = part.partition(b"\n")[0]  # a file that became a link has two parts under one header
+        parts[header] = parts.get(header, b"") + part
+    return {path: part.decode(errors="replace") for path, part in zip(paths, parts.values(), strict=True)}
 
 
 def _version(mode: str, blob: str) -> Version | None:

@@ -6,10 +6,14 @@ from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from agent_assistant.base.process import in_background
 from agent_assistant.runner.workspace.git import ask_repository, split
 from agent_assistant.runner.workspace.shortcuts import role_in_check
 from agent_assistant.runner.workspace.snapshot import Snapshots
+
+BRANCHES, STASH = "refs/heads/", "refs/stash"
 
 
 class Surroundings(Struct, frozen=True):
@@ -20,23 +24,25 @@ class Surroundings(Struct, frozen=True):
 
 
 def surroundings(snapshots: Snapshots, check: str | None) -> Surroundings:
-    root = snapshots.root
-    listed = split(snapshots.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    root, git = snapshots.root, snapshots.git
+    refs = in_background(lambda: _refs(root) if git.in_repository else Surroundings())
+    listed = split(git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
     paths = [path for path in listed if not path.startswith("reports/") and role_in_check(path, check)]
     ignored = {path: _digest(root / path) for path in paths if os.path.isfile(root / path)}
-    if not snapshots.git.in_repository:
-        return Surroundings(ignored=ignored)
+    if git.repository_exclude:
+        ignored[".git/info/exclude"] = _digest(git.repository_exclude)
+    return replace(refs.result(), ignored=ignored)
 
-    def ask(*question: str) -> str:
-        return ask_repository(root, *question) or ""
 
-    ignored[".git/info/exclude"] = _digest(root / ask("rev-parse", "--git-path", "info/exclude"))
-    return Surroundings(
-        head=ask("rev-parse", "--verify", "--quiet", "HEAD"),
-        branch=ask("symbolic-ref", "--quiet", "--short", "HEAD"),
-        stashes=ask("rev-list", "--walk-reflogs", "refs/stash", "--").split(),
-        ignored=ignored,
-    )
+def _refs(root: Path) -> Surroundings:
+    """One question does for most repositories: those with a commit and no stash. A glob is free to match nothing."""
+    answer = ask_repository(root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--glob=refs/stas[h]", "--")
+    head, *names = (answer or "").split("\n")
+    if not head:
+        names = [ask_repository(root, "symbolic-ref", "--quiet", "HEAD") or "", STASH]
+    branch = next((name.removeprefix(BRANCHES) for name in names if name.startswith(BRANCHES)), "")
+    stashes = ask_repository(root, "rev-list", "--walk-reflogs", STASH, "--") if STASH in names else None
+    return Surroundings(head, branch, (stashes or "").split())
 
 
 def differences(before: Surroundings, now: Surroundings) -> Iterator[str]:

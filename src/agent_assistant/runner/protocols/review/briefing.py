@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
-from agent_assistant.base.text import decoded, shortened, shown
+from agent_assistant.base.text import shortened, shown
 from agent_assistant.runner.engine.findings import describe
 from agent_assistant.runner.log.history import Point
 from agent_assistant.runner.workspace.diff import Diff
@@ -76,7 +76,7 @@ def code_around(points: Iterable[Point], diff: Diff) -> dict[str, str]:
 
 def _code(point: Point, diff: Diff) -> str:
     path, quote = point.raised.file or "", point.raised.quote
-    text = diff.hider.hide_file(path, decoded(diff.snapshots.read(diff.new, [path]).get(path, b"")))
+    text = diff.hidden_text(diff.new, path)
     changed = [line for hunk in diff.hunks(path) for line in hunk.lines if line.kind in ("add", "del")]
     added = {line.new for line in changed if line.kind == "add"}
     removed = [line for line in changed if line.kind == "del"]

@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure, UsageError, unknown
-from agent_assistant.base.text import decoded
 from agent_assistant.runner.engine.findings import RUNNER
 from agent_assistant.runner.engine.quotes import locate, verify
 from agent_assistant.runner.engine.replies import Finding
@@ -120,8 +119,7 @@ class Earlier:
         if not quote or quote.excerpt != was.excerpt:
             return False
         diff, file, text = self.diff, self.placed.finding.file or "", self.placed.finding.quote or ""
-        code = diff.hider.hide_file(file, decoded(diff.snapshots.read(diff.new, [file]).get(file, b"")))
-        if locate(text, code, quote.line):
+        if locate(text, diff.hidden_text(diff.new, file), quote.line):
             return True
         # Only the base has these lines. That is no change if they were removed then too, and in the same way.
         then = by_file(self.review.stopped.diff).get(self.point.raised.file or "", "")

@@ -9,7 +9,6 @@ from pathspec import GitIgnoreSpec
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.secret_paths import is_secret
-from agent_assistant.base.text import decoded
 from agent_assistant.content.read import frontmatter
 from agent_assistant.runner.workspace.checkout import Edits
 from agent_assistant.runner.workspace.diff import Diff
@@ -31,6 +30,7 @@ class Rules:
         # Further down, docs/review.md is a page like any other.
         self._at_the_top = {path.lower(): path for path in sorted(self._files, reverse=True) if "/" not in path}
         self._scoped = sorted(filter(SCOPED.fullmatch, self._files))
+        diff.snapshots.read(diff.old, self._scoped)  # all at once, which is remembered
         self._old_paths = {change.path: change.old_path for change in diff.changes}
         self._texts: dict[str, str] = {}
 
@@ -77,8 +77,7 @@ class Rules:
 
     def _text(self, path: str) -> str:
         if path not in self._texts:
-            text = decoded(self.diff.snapshots.read(self.diff.old, [path]).get(path, b""))
-            self._texts[path] = self.diff.hider.hide_file(path, text).replace("\r\n", "\n").strip()
+            self._texts[path] = self.diff.hidden_text(self.diff.old, path).replace("\r\n", "\n").strip()
         return self._texts[path]
 
 
