@@ -9,6 +9,7 @@ import pytest
 
 from agent_assistant.assistants.known import all_names, listing_of, well_known
 from tests.files import SMALL_PACK, commit, snapshot, write
+from tests.system import WINDOWS, program
 
 YES = "--allow-programs"
 
@@ -24,10 +25,13 @@ def contents(home):
 @pytest.mark.parametrize("where", [[], ["--project"]])
 def test_all_is_the_first_six_and_those_that_the_user_has(run, home, pack, tmp_path, monkeypatch, where):
     commit(Path.cwd(), {"a": ""})
-    programs = write(tmp_path / "bin", dict.fromkeys(["goose", "amp", "qwen", "pi-coding-agent/cli.js"], "#!/bin/sh"))
-    (programs / "pi").symlink_to("pi-coding-agent/cli.js")
-    for program in programs.iterdir():
-        program.resolve().chmod(0o755)
+    programs = write(tmp_path / "bin", {"pi-coding-agent/cli": ""})
+    for name in ("goose", "amp", "qwen", "pi-coding-agent/cli"):
+        program(programs / name, "")
+    if WINDOWS:  # as npm installs a program on each system
+        write(programs, {"pi.cmd": r'@node "%~dp0\pi-coding-agent\cli" %*'})
+    else:
+        (programs / "pi").symlink_to("pi-coding-agent/cli")
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     write(home, {".config/kilo/kilo.json": "{}", ".agents/skills/x/SKILL.md": "Text"})
     run("install", "junie", *where)

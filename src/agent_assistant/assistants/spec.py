@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -68,7 +69,15 @@ class Listing(Table, frozen=True, kw_only=True):
     def is_on_machine(self) -> bool:
         traces = (os.path.normpath(self.user_root() / trace) for trace in self.traces or ("",))
         programs = filter(None, map(shutil.which, self.programs))
-        return any(map(os.path.exists, traces)) or any(self.package in os.path.realpath(one) for one in programs)
+        return any(map(os.path.exists, traces)) or any(self.package in _origin(one) for one in programs)
+
+
+def _origin(program: str) -> str:
+    """Where a program on PATH leads. On Windows npm makes no link, but a batch file that holds the path."""
+    if program.lower().endswith(".cmd"):
+        with suppress(OSError):
+            return program + Path(program).read_text("utf-8", errors="replace")
+    return os.path.realpath(program)
 
 
 class Spec(Listing, frozen=True, kw_only=True):
