@@ -17,7 +17,7 @@ from agent_assistant.runner.engine.turn import Turn
 from agent_assistant.runner.engine.validation import Invalid, read_reply, schema_of
 from agent_assistant.runner.log.events import Settings
 from agent_assistant.runner.seats.contract import SeatFailed
-from tests.system import needs_signals
+from tests.system import command_line
 
 APPROVAL = '{"summary": "Good.", "examined": [], "findings": []}'
 
@@ -129,15 +129,14 @@ def test_a_check_that_tested_nothing_is_told_from_one_that_did(output, none):
     assert ran_no_tests(output) is none
 
 
-@needs_signals
 def test_ctrl_c_ends_parallel_turns_at_once(hold, home):
     def press_once_all_work():
         while len(list(home.iterdir())) < 3:
             time.sleep(0.02)
         time.sleep(0.2)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     threading.Thread(target=press_once_all_work, daemon=True).start()
-    history = hold(three_reviews, *(f"cmd:touch {home}/{n}; exec sleep 60" for n in range(3)))
+    history = hold(three_reviews, *(f"cmd:{command_line('touch', home / n)} && sleep 60" for n in "abc"))
     assert "Ctrl-C" in history.stopped.reason
     assert [turn.problem for turn in history.turns] == ["was stopped."] * 3

@@ -282,7 +282,8 @@ def _side_by_side(takings: Sequence[Taking[R]]) -> list[TurnEnded]:
     with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
         futures = [pool.submit(taking.take) for taking in takings]
         try:
-            wait(futures)
+            while wait(futures, timeout=0.05).not_done:
+                pass  # on Windows, Ctrl-C cannot break into a wait
         except KeyboardInterrupt:
             running = [future for future in futures if not future.cancel()]
             while wait(running, timeout=0.05).not_done:  # a turn may have been about to start its program
