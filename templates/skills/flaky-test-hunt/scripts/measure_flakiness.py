@@ -9,6 +9,7 @@ Exits 0 if every run passed, and 1 otherwise.
 """
 
 import argparse
+import ctypes
 import math
 import os
 import re
@@ -54,6 +55,15 @@ def kind_of(line):
     return re.sub(CHANGING, "#", line)
 
 
+def job_for(process):
+    """On Windows, a job object: it holds all that the process starts, as a process group does elsewhere."""
+    if os.name != "nt":
+        return None
+    job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
+    ctypes.windll.kernel32.AssignProcessToJobObject(job, int(process._handle))
+    return job
+
+
 class Run:
     def __init__(self, number, command, logs):
         self.number, self.log, self.started = number, logs / f"{number}.log", time.monotonic()
@@ -62,11 +72,12 @@ class Run:
         with self.log.open("wb") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             self.process = subprocess.Popen([shutil.which(program), *words], env=env, start_new_session=True, **streams)
+        self.job = job_for(self.process)
 
     def stop(self):
         """End all that the run started, so that nothing of it disturbs the next."""
-        if os.name == "nt":
-            subprocess.run(f"taskkill /T /F /PID {self.process.pid}", shell=True, capture_output=True)
+        if self.job:
+            ctypes.windll.kernel32.TerminateJobObject(self.job, 1)
         else:
             with suppress(OSError, subprocess.TimeoutExpired):
                 os.killpg(self.process.pid, signal.SIGINT)

@@ -9,6 +9,7 @@ Exits 0 with one confirmed commit, and 1 otherwise.
 """
 
 import argparse
+import ctypes
 import os
 import re
 import shutil
@@ -45,19 +46,28 @@ def git(*words, folder="."):
     return done.stdout.rstrip()
 
 
+def job_for(process):
+    """On Windows, a job object: it holds all that the process starts, as a process group does elsewhere."""
+    if os.name != "nt":
+        return None
+    job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
+    ctypes.windll.kernel32.AssignProcessToJobObject(job, int(process._handle))
+    return job
+
+
 def run(command, folder, timeout):
     """The exit code and output of a shell command. Whatever it started ends with it."""
     with tempfile.TemporaryFile() as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         process = subprocess.Popen(command, shell=True, cwd=folder, start_new_session=True, **streams)
-        ending = ""
+        job, ending = job_for(process), ""
         try:
             process.wait(timeout)
         except subprocess.TimeoutExpired:
             ending = "\ntimed out"
         finally:
-            if os.name == "nt":
-                subprocess.run(f"taskkill /T /F /PID {process.pid}", shell=True, capture_output=True)
+            if job:
+                ctypes.windll.kernel32.TerminateJobObject(job, 1)
             else:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)

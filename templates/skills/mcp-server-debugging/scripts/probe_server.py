@@ -9,6 +9,7 @@ Exits 0 if it found no fault, and 1 otherwise.
 """
 
 import argparse
+import ctypes
 import json
 import os
 import queue
@@ -81,6 +82,15 @@ def expand(value, used):
     return re.sub(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}", lookup, str(value))
 
 
+def job_for(process):
+    """On Windows, a job object: it holds all that the process starts, as a process group does elsewhere."""
+    if os.name != "nt":
+        return None
+    job = ctypes.windll.kernel32.CreateJobObjectW(None, None)
+    ctypes.windll.kernel32.AssignProcessToJobObject(job, int(process._handle))
+    return job
+
+
 class Server:
     def __init__(self, command, env, folder, log, timeout):
         self.timeout, self.last_id, self.lines, self.stray = timeout, 0, queue.Queue(), []
@@ -94,6 +104,7 @@ class Server:
             )
         except OSError as error:
             raise Fault(f"launch: {error}") from error
+        self.job = job_for(self.process)
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self):
@@ -141,8 +152,8 @@ class Server:
                 self.process.stdin.close()
                 self.process.wait(2)
         finally:
-            if os.name == "nt":
-                subprocess.run(f"taskkill /T /F /PID {self.process.pid}", shell=True, capture_output=True)
+            if self.job:
+                ctypes.windll.kernel32.TerminateJobObject(self.job, 1)
             else:
                 with suppress(OSError):
                     os.killpg(self.process.pid, signal.SIGKILL)
