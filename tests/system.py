@@ -21,6 +21,7 @@ needs_sh = pytest.mark.skipif(WINDOWS, reason=NO_SH)
 needs_modes = pytest.mark.skipif(WINDOWS, reason="Windows has no file modes")
 needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows has no POSIX signals")
 needs_any_name = pytest.mark.skipif(WINDOWS, reason="Windows forbids these file names")
+needs_any_bytes = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has file names that are not Unicode")
 
 # Windows gets these in place of the POSIX programs, so that a check or a seat can be `true` or `cat FILE` everywhere.
 SMALL_PROGRAMS = {
@@ -70,6 +71,17 @@ def program(path, code):
     else:
         Path(path).write_text(f'#!/bin/sh\nexec {start} "$@"\n')
         Path(path).chmod(0o755)
+
+
+def git_program(path, *words):
+    """A hook or filter that runs this command. Git on Windows finds the program of a `#!` line by name, on PATH."""
+    script = f"#!/bin/sh\nexec {shlex.join(words)}\n"
+    if WINDOWS:
+        call = f"subprocess.call({words!a}, stdin=0, stdout=1, stderr=2)"
+        script = f"#!/{Path(sys.executable).name}\nimport subprocess, sys\nsys.exit({call})\n"
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_bytes(script.encode())
+    Path(path).chmod(0o755)
 
 
 class NoLinks(OSError):

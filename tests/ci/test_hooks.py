@@ -4,18 +4,14 @@ import pytest
 
 from agent_assistant.runner.seats.config import set_value
 from tests.files import write
-from tests.system import needs_sh
-
-pytestmark = needs_sh  # git runs a hook with it
+from tests.system import git_program
 
 
 @pytest.fixture(autouse=True)
 def hooks(project):
     set_value("seats.default", project.seat)
     for name in ("pre-commit", "pre-push"):
-        hook = project.folder / ".git/hooks" / name
-        hook.write_bytes(f"#!/bin/sh\nexec agent-assistant ci {name} --fail-on blocker\n".encode())
-        hook.chmod(0o755)
+        git_program(project.folder / ".git/hooks" / name, "agent-assistant", "ci", name, "--fail-on", "blocker")
 
 
 def test_only_what_is_committed_counts(project):

@@ -9,10 +9,10 @@ import pytest
 from agent_assistant.base.errors import Failure
 from agent_assistant.content.read.marketplace import read_marketplace
 from agent_assistant.content.read.tree import Tree
-from tests.files import snapshot, write
+from tests.files import git, snapshot, write
 from tests.install.plugins import commands, hooks, plugin
 from tests.install.test_plugins import KIT, ROOT, WHOLE, all_text, item, manifest
-from tests.system import needs_modes, sh
+from tests.system import needs_modes
 
 PASSWORD = "hunter2" * 2
 SHARED = ".codex/agent-assistant-files/team"
@@ -28,16 +28,20 @@ def test_credentials_that_nothing_names_stay_behind_until_included(run, home, us
     assert PASSWORD in (home / WHOLE / path).read_text()
 
 
+def untracked(folder):
+    git(folder, "init")
+    return git(folder, "status", "--short", "-uall").decode()
+
+
 def test_credentials_that_a_script_reads_come_along_and_git_ignores_them(run, home, use_pack):
     use_pack(KIT | {"scripts/.env": f"PASSWORD={PASSWORD}", "scripts/count.sh": '. "${0%/*}/.env"'})
     run("install", "claude", "codex")
     assert (home / WHOLE / "scripts/.env").exists() and (home / SHARED / "scripts/.env").exists()
-    untracked = sh(f"cd '{home}' && git init -q && git status --short -uall")
-    assert "count.sh" in untracked and ".env" not in untracked
+    assert "count.sh" in untracked(home) and ".env" not in untracked(home)
 
 
 def test_a_project_gets_no_copy_of_credentials_that_git_ignores_in_its_pack(run):
-    sh("git init -q")
+    git(Path(), "init")
     own = {".gitignore": ".env", "skills/essay/.env": f"PASSWORD={PASSWORD}", "skills/essay/test.pem": "Committed"}
     write(Path("kit"), KIT | own)
     run("pack", "add", "./kit", "--project")
@@ -86,7 +90,7 @@ def test_copies_of_credentials_are_private_and_ignored(run, home, use_pack):
     run("install", "claude")
     copies = list(home.rglob(".env"))
     assert len(copies) >= 6 and {copy.stat().st_mode & 0o777 for copy in copies} == {0o600}
-    assert ".env" not in sh(f"cd '{home}' && git init -q && git status --short -uall")
+    assert ".env" not in untracked(home)
 
 
 def test_a_skill_keeps_its_own_ignore_file_beside_credentials(run, home, use_pack):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,7 @@ from agent_assistant.install.plan.planner import make_plan
 from agent_assistant.install.state.load import load_record
 from agent_assistant.install.state.root import Root
 from tests.files import snapshot, write
-from tests.system import needs_modes
+from tests.system import needs_any_bytes, needs_modes
 
 RESHAPED = [("ref", "ref/deep/a.md"), ("ref/deep/a.md", "ref"), ("Ref.md", "ref.md"), ("Docs/a.md", "docs/a.md")]
 
@@ -76,7 +75,7 @@ def test_a_script_that_has_lost_its_execute_bit_is_not_up_to_date(run, home, pac
     run("status", "--check")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a disk that takes any name")
+@needs_any_bytes
 @pytest.mark.parametrize("name", ["a\\b.txt", "caf\udce9.txt"], ids=ascii)
 def test_a_name_that_the_record_cannot_hold_is_refused_before_it_is_written(run, home, pack, name):
     write(home, {f".claude/agents/{name}.md": "---\nname: reviewer\ndescription: Mine\n---\nMine.\n"})

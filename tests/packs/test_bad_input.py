@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from copy import deepcopy
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from hypothesis import strategies as st
 from agent_assistant.base.locations import config_folder
 from agent_assistant.cli import cli
 from tests.files import SMALL_PACK, commit, snapshot, write
-from tests.system import needs_sh
+from tests.system import needs_any_bytes, needs_sh
 
 ODD = [None, True, 0, -1, 1e999, 10**30, "", "30s", "\ud83d", "a\0b", "~nobody/x", "\n", [], {}, [[]], [1], [None]]
 ODD += [{"a": None}, [{"a": []}], {"\ud83d": "\udc00"}, {"": ""}, ["\ud83d"]]
@@ -123,7 +122,7 @@ def test_any_shape_in_our_own_settings(home, files):
         survives(*words.split())
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@needs_any_bytes
 def test_names_and_arguments_that_are_not_utf8(run, home, tmp_path):
     odd = os.fsdecode(b"caf\xe9")
     assert "not UTF-8" in run("pack", "add", write(tmp_path / odd, SMALL_PACK), "--name", "a", exit=2).stderr

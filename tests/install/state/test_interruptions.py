@@ -5,6 +5,9 @@ import itertools
 import os
 import shutil
 import sys
+from contextlib import suppress
+from functools import cache
+from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
@@ -14,8 +17,7 @@ from agent_assistant.cli import cli
 from agent_assistant.install import apply  # noqa: F401  (imported once here, not in every child)
 from tests.files import snapshot, write
 from tests.install.plugins import fire, plugin
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+from tests.system import WINDOWS
 
 FINISHED = 99
 NEED_SPACE = ("open", "os.mkdir")
@@ -52,28 +54,60 @@ SCENARIOS = {
 }
 
 
-def interrupted(command, number, how):
-    """Run in a child, which is killed at its Nth write or has a full disk from then on. False if it got through."""
-    if pid := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != FINISHED
-    seen = 0
+class Killed(BaseException):
+    """Stands for a kill where there is no fork. Every later write raises it too, so nothing is tidied up."""
 
-    def audit(event, args):
-        nonlocal seen
+
+class Saboteur:
+    """An audit hook that kills at the Nth write, or has a full disk from then on."""
+
+    def __init__(self, number, how):
+        self.number, self.how, self.seen = number, how, 0
+
+    def __call__(self, event, args):
         if event not in WRITES or (event == "open" and not args[2] & (os.O_WRONLY | os.O_RDWR)):
             return
-        seen += 1
-        if how == "kill" and seen == number:
+        if WINDOWS and event == "open" and isinstance(args[0], int):  # the descriptor would stay open and lock its file
+            return
+        self.seen += 1
+        if self.seen < self.number:
+            return
+        if self.how == "kill" and WINDOWS:
+            raise Killed
+        if self.how == "kill":
             os._exit(1)
-        if how == "full disk" and (seen == number or (seen > number and event in NEED_SPACE)):
+        if self.seen == self.number or event in NEED_SPACE:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
+
+@cache
+def audit_hooks():
+    """Python cannot remove a hook, but one can be taken off this list."""
+    hooks = []
+    sys.addaudithook(lambda event, args: hooks and hooks[0](event, args))
+    return hooks
+
+
+def gets_through(command, saboteur):
+    with patch("sys.dont_write_bytecode", True), suppress(Killed):
+        audit_hooks().append(saboteur)
+        try:
+            CliRunner().invoke(cli, command)
+        finally:
+            audit_hooks().clear()
+    return saboteur.seen < saboteur.number
+
+
+def interrupted(command, number, how):
+    """Whether the command came to its Nth write. It runs in a child, where one can be forked."""
+    if WINDOWS:
+        return not gets_through(command, Saboteur(number, how))
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != FINISHED
     try:
-        sys.dont_write_bytecode = True
-        sys.addaudithook(audit)
-        CliRunner().invoke(cli, command)
+        os._exit(FINISHED if gets_through(command, Saboteur(number, how)) else 1)
     finally:
-        os._exit(FINISHED if seen < number else 1)
+        os._exit(1)
 
 
 def reset(home, source):

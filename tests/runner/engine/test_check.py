@@ -3,11 +3,10 @@ from pathlib import Path
 import pytest
 
 from agent_assistant.runner.engine.check import run_check
-from tests.system import needs_sh
-
-pytestmark = needs_sh
+from tests.system import WINDOWS, needs_sh, python
 
 
+@needs_sh
 @pytest.mark.parametrize(
     "command",
     [
@@ -28,6 +27,7 @@ def test_a_check_fails_if_any_part_of_a_pipe_did(command):
     assert run_check(command, Path.cwd(), 10)[0]
 
 
+@needs_sh
 @pytest.mark.parametrize(
     "command",
     [
@@ -42,3 +42,10 @@ def test_a_check_fails_if_any_part_of_a_pipe_did(command):
 )
 def test_a_check_whose_pipes_hold_passes(command):
     assert run_check(command, Path.cwd(), 10)[0] is None
+
+
+@pytest.mark.skipif(not WINDOWS, reason="only Windows has cmd.exe")
+def test_cmd_exe_is_given_no_pipe():
+    assert "take the pipe out" in run_check("touch ran | cat", Path.cwd(), 60)[0]
+    assert not Path("ran").exists()
+    assert run_check("false || " + python("print('a|b')"), Path.cwd(), 60) == (None, "a|b\n")

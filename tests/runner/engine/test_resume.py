@@ -2,7 +2,6 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from agent_assistant.runner.log.events import Settings
 from agent_assistant.runner.seats.contract import SeatFailed
 from tests.runner.conftest import cached_plan
 from tests.runner.scripted import DONE, TASKS, edits, finding, latest_run, mailbox, reviews, rules, write
-from tests.system import needs_signals
+from tests.system import WINDOWS, command_line, needs_signals, program
 
 APPROVAL = json.dumps({"summary": "Good.", "examined": ["app.py"], "findings": []})
 
@@ -43,21 +42,27 @@ def test_killed_after_any_event_a_run_resumes_to_the_same_outcome(team, script, 
         assert mailbox().read_text("utf-8").count("## Exchange") == exchanges
 
 
-@needs_signals
-@pytest.mark.parametrize(("name", "exit"), [("SIGKILL", -9), ("SIGTERM", 3)])
-def test_a_process_that_is_killed_mid_turn_loses_no_finished_turn(home, command, run, name, exit):
-    seat = f"""echo $AGENT_ASSISTANT_ROLE >> {home}/turns
-    case $AGENT_ASSISTANT_ROLE in
-    lead) echo '{json.dumps(TASKS)}';;
-    executor) echo new > app.py; echo '{json.dumps(DONE)}';;
-    *) [ -e {home}/slept ] || {{ touch {home}/slept; exec sleep 30; }}; echo '{APPROVAL}';; esac"""
-    write({"seat.sh": seat}, home)
-    process = subprocess.Popen(["agent-assistant", "run", "team", "x", "--seat", f"cmd:exec sh {home}/seat.sh"])
+@pytest.mark.parametrize(
+    ("how", "exit"), [("kill", 1 if WINDOWS else -9), pytest.param("terminate", 3, marks=needs_signals)]
+)
+def test_a_process_that_is_killed_mid_turn_loses_no_finished_turn(home, command, run, how, exit):
+    replies = {"lead": json.dumps(TASKS), "executor": json.dumps(DONE), "reviewer": APPROVAL}
+    seat = f"""import pathlib, time
+home, role = pathlib.Path.home(), os.environ["AGENT_ASSISTANT_ROLE"]
+print(role, file=open(home / "turns", "a"), flush=True)
+if role == "executor":
+    pathlib.Path("app.py").write_text("new")
+if role == "reviewer" and not (home / "slept").exists():
+    (home / "slept").touch()
+    time.sleep(600)
+print({replies!r}[role])"""
+    program(home / "seat", seat)
+    process = subprocess.Popen(["agent-assistant", "run", "team", "x", "--seat", f"cmd:{command_line(home / 'seat')}"])
     while not (home / "slept").exists():
         assert process.poll() is None
         time.sleep(0.02)
     assert "another process" in run("runs", "resume", exit=2).stderr
-    os.kill(process.pid, getattr(signal, name))
+    getattr(process, how)()
     assert process.wait(10) == exit
     assert command("runs", "list")[0]["outcome"] == "interrupted"
     result = command("runs", "resume")

@@ -1,6 +1,5 @@
 import html
 import re
-import sys
 import threading
 import time
 from pathlib import Path
@@ -33,9 +32,9 @@ from tests.runner.scripted import (
     rules,
     write,
 )
+from tests.system import makes_links, needs_any_bytes, needs_any_name, needs_links
 
 MARKUP = "\"'></style></title></pre><script>alert(1)</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
-odd_names = pytest.mark.skipif(sys.platform != "linux", reason="needs links, and file names of any bytes")
 
 
 @pytest.fixture
@@ -104,30 +103,42 @@ def test_secrets_are_hidden_binaries_are_listed_and_the_page_points_nowhere(team
     assert not re.search(r'href="[^#]|src=|url\(|@import', page)
 
 
-@odd_names
 def test_each_patch_belongs_to_its_file_whatever_its_name_or_lines(team, script):
-    write({"crlf.txt": "a\r\nb\r\n", "gone.sql": "-- comment\n", "link": "text\n"})
+    write({"crlf.txt": "a\r\nb\r\n", "gone.sql": "-- comment\n"})
     files = {"crlf.txt": "a\r\nc\r\n", "empty": "", "gone.sql": None, "é b.txt": "++ x\ndiff --git a/x b/x\n\f@@"}
-
-    def build(request):
-        Path("link").unlink()
-        Path("link").symlink_to("app.py")
-        return edits(files)(request)
-
-    script.says(SUBMISSION=build)
+    script.says(SUBMISSION=edits(files))
     team()
     found = patches.patches(logged())
     assert {patch.path: [line[:4] for line in patch.lines if line.kind != "hunk"] for patch in found} == {
         "crlf.txt": [("same", 1, 1, "a"), ("del", 2, None, "b"), ("add", None, 2, "c")],
         "empty": [],
         "gone.sql": [("del", 1, None, "-- comment")],
-        "link": [("del", 1, None, "text"), ("add", None, 1, "app.py")],
         "é b.txt": [("add", None, 1, "++ x"), ("add", None, 2, "diff --git a/x b/x"), ("add", None, 3, "\f@@")],
     }
 
 
-@odd_names
-@pytest.mark.parametrize("name", ['say "hi"\t\\é.txt', "b/ b/x", "\udcff.txt"])
+@needs_links
+def test_a_file_that_becomes_a_link_has_one_patch(team, script):
+    def build(request):
+        Path("link").unlink()
+        Path("link").symlink_to("app.py")
+        return edits({"new.txt": "new\n"})(request)
+
+    write({"link": "text\n"})
+    script.says(SUBMISSION=build)
+    team()
+    link, new = ([line[:4] for line in patch.lines if line.kind != "hunk"] for patch in patches.patches(logged()))
+    assert (link, new) == ([("del", 1, None, "text"), ("add", None, 1, "app.py")], [("add", None, 1, "new")])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param('say "hi"\t\\é.txt', marks=needs_any_name),
+        "b/ b/x",
+        pytest.param("\udcff.txt", marks=needs_any_bytes),
+    ],
+)
 def test_a_patch_keeps_its_file_when_the_protocol_left_another_out(team, script, name):
     script.says(SUBMISSION=edits({"a.txt": "first\n", name: "second\n"}), REVIEW=reviews())
     team()
@@ -235,7 +246,8 @@ def test_a_protocol_that_the_page_has_never_heard_of_with_turns_side_by_side(scr
 def test_the_page_goes_where_it_is_asked_and_overwrites_nothing_else(team, run, report):
     assert "There are no runs" in run("runs", "report", exit=2).stderr
     team()
-    (latest_run() / "report.html").symlink_to(Path("app.py").resolve())
+    if makes_links():
+        (latest_run() / "report.html").symlink_to(Path("app.py").resolve())
     assert run("runs", "report").stdout == f"{latest_run().resolve() / 'report.html'}\n"
     assert report("-o", "out/Run.HTML") == (latest_run() / "report.html").read_text(encoding="utf-8")
     assert "ends in .html" in run("runs", "report", "-o", "app.py", exit=2).stderr

@@ -21,6 +21,7 @@ from tests.real.model import Model
 from tests.real.script import Drop, Hang, Raw, Say, Status, Tool
 from tests.runner.scripted import commit, finding, git, write
 from tests.runner.seats.turns import REQUEST, take_turn
+from tests.system import makes_links
 
 KEY = "made" + "-up-key-" + "7Qx9" * 4
 TOKENS = apis.TOKENS_IN + apis.TOKENS_OUT
@@ -311,8 +312,9 @@ def test_llama_says_how_to_name_or_start_its_server():
 @pytest.mark.parametrize("tool", ["list_files", "search", "read_file"])
 def test_no_path_leads_out_of_the_tree(tool):
     write({"outside": "marigold", "tree/a.py": "", "tree/.git/config": "marigold", "tree/.env": "marigold"})
-    Path("tree/link").symlink_to("../outside")
-    Path("tree/up").symlink_to("..")
+    if makes_links():
+        Path("tree/link").symlink_to("../outside")
+        Path("tree/up").symlink_to("..")
     tree = Tree(Path("tree"), str)
     for path in ("../outside", str(Path("outside").resolve()), "link", "up/outside", ".git/config", ".env", "..", "\0"):
         assert "no such path" in tree.use(tool, {"path": path, "text": "marigold"})

@@ -99,12 +99,14 @@ def test_cursor_judges_in_ask_mode_and_its_last_message_is_the_answer(home, stan
     assert (home / "input").read_text(encoding="utf-8") == REQUEST.prompt
 
 
-def test_cursor_reports_the_files_that_its_tools_wrote(stand_in):
+@pytest.mark.parametrize("name", ["real.md", "link.md"])
+def test_cursor_reports_the_files_that_its_tools_wrote(stand_in, name):
     def call(tool, path, ending):
         return {"type": "tool_call", "tool_call": {tool: {"args": {"path": path}, "result": {ending: {}}}}}
 
-    Path("link.md").symlink_to("real.md")
-    calls = [call("writeToolCall", "link.md", "success"), call("writeToolCall", "b", "error")]
+    if name == "link.md":
+        Path(name).symlink_to("real.md")
+    calls = [call("writeToolCall", name, "success"), call("writeToolCall", "b", "error")]
     stand_in("cursor-agent", *calls, call("readToolCall", "c", "success"), CURSOR_RESULT)
     assert take_turn("cursor", may_write=True).edited == [str(Path("real.md").resolve())]
 

@@ -1,11 +1,11 @@
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
 from agent_assistant.runner.seats.contract import SeatFailed
 from tests.runner.scripted import DONE, edits, git, write
+from tests.system import needs_any_bytes
 
 
 def contents(folder="."):
@@ -120,7 +120,7 @@ def test_a_project_inside_a_repository_sees_its_rules_its_tracked_files_and_nest
     assert "reports/runs" not in git("status", "--short", "--untracked-files")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs links and names that are not Unicode")
+@needs_any_bytes
 def test_odd_names_and_links_are_reviewed_and_undone_without_following_a_link(team, script, command, tmp_path):
     names = ["new\nline", "caf\udce9.txt", "-rf", ":(glob)*", 'quo"te', "lib/a.py", "becomes-link"]
     write(dict.fromkeys(names, "old\n"))

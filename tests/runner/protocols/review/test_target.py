@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,7 @@ from agent_assistant.runner.workspace.git import EMPTY_TREE
 from tests.base.test_secrets import GITHUB
 from tests.runner.protocols.review.conftest import lines, paths
 from tests.runner.scripted import commit, edits, finding, git, reviews, write
-from tests.system import needs_sh
+from tests.system import WINDOWS, command_line, git_program, makes_links, needs_sh, program, python
 
 APPROVAL = json.dumps({"summary": "Fine.", "examined": ["app.py"], "findings": []})
 
@@ -93,16 +95,16 @@ def test_an_empty_change_passes_only_when_that_is_asked_for(review, run, script)
     assert script.asked == []
 
 
-@needs_sh
 @pytest.mark.parametrize("how", [["-a"], ["app.py"]])
 def test_a_real_hook_reviews_what_is_being_committed_and_its_seat_cannot_stage(review, home, how):
     blocks = json.dumps(json.loads(APPROVAL) | {"findings": [finding()]})
     conceded = json.dumps({"responses": [{"id": "F1", "verdict": "concede-patch", "evidence": "True."}]})
-    seat = f"""git rm -q --cached lib/util.py; case $AGENT_ASSISTANT_EXPECTS$(cat app.py) in
-        REVIEW*10) echo '{blocks}';; REVIEW*) echo '{APPROVAL}';; *) echo '{conceded}';; esac"""
-    hook = "#!/bin/sh\nexec agent-assistant run review --staged --fresh --seat 'cmd:sh ~/seat.sh'\n"
-    write({home / "seat.sh": seat, ".git/hooks/pre-commit": hook})
-    Path(".git/hooks/pre-commit").chmod(0o755)
+    seat = f"""os.system("git rm -q --cached lib/util.py")
+verdict = {blocks!r} if "10" in open("app.py").read() else {APPROVAL!r}
+print(verdict if os.environ["AGENT_ASSISTANT_EXPECTS"] == "REVIEW" else {conceded!r})"""
+    program(home / "seat", seat)
+    options = ("--staged", "--fresh", "--seat", f"cmd:{command_line(home / 'seat')}")
+    git_program(".git/hooks/pre-commit", "agent-assistant", "run", "review", *options)
     with pytest.raises(subprocess.CalledProcessError) as refused:
         git("commit", "-m", "Bug", *how)
     assert "1 blocker survived" in refused.value.stderr
@@ -112,7 +114,10 @@ def test_a_real_hook_reviews_what_is_being_committed_and_its_seat_cannot_stage(r
 
 
 def test_a_judge_that_writes_reaches_nothing_of_the_users_and_does_not_count(review, script, command):
-    Path("link").symlink_to(Path("lib/util.py").resolve())
+    if makes_links():
+        Path("link").symlink_to(Path("lib/util.py").resolve())
+    else:
+        shutil.copy("lib/util.py", "link")
     script.says(REVIEW=[edits({"app.py": "MINE\n", "link": "MINE\n"}, reviews()), reviews()])
     assert "app.py, link changed during its turn" in review(exit=3)["reason"]
     assert (Path("app.py").read_text(), Path("link").read_text()) == ("LIMIT = 10\n", "one\ntwo\nthree\n")
@@ -166,7 +171,22 @@ def test_a_relative_command_runs_the_users_program_on_the_judged_files(tmp_path,
     assert anchored(typed, Path.cwd(), tmp_path) == run_as.replace("P/", f"{Path.cwd()}/")
 
 
-@needs_sh
+@pytest.mark.skipif(not WINDOWS, reason="only Windows has cmd.exe")
+@pytest.mark.parametrize(
+    ("typed", "run_as"),
+    [
+        (r".\bin\seat.cmd app.py", r'"P\bin\seat.cmd" app.py'),
+        (r'python.exe -u "bin\seat.py" --config=local.toml', r'python.exe -u "P\bin\seat.py" --config="P\local.toml"'),
+        (r"type app.py >local.toml & py bin/seat.py", r'type app.py >local.toml & py "P\bin\seat.py"'),
+    ],
+)
+def test_so_does_one_for_cmd_exe(tmp_path, typed, run_as):
+    project, judged = Path("my app").absolute(), {"bin/seat.cmd": "", "bin/seat.py": "", "app.py": ""}
+    write(judged | {"local.toml": ""}, project)
+    write(judged, tmp_path)
+    assert anchored(typed, project, tmp_path) == run_as.replace("P\\", f"{project}\\")
+
+
 def test_the_check_has_what_is_installed_and_tests_the_judged_code(review, monkeypatch):
     files = {"pyproject.toml": "", "src/pkg.py": "GOOD = 1\n", "packages/own/index.js": "good\n"}
     commit(files | {".gitignore": ".venv/\nnode_modules/\nbuild/\n"})
@@ -175,9 +195,11 @@ def test_the_check_has_what_is_installed_and_tests_the_judged_code(review, monke
     git("add", "-A")
     write({"src/pkg.py": "GOOD = 1\n", "packages/own/index.js": "later\n"})
     monkeypatch.setenv("PYTHONPATH", str(Path("src").resolve()))  # as an editable install has it
-    installed = 'cat .venv/tool node_modules/dep/index.js && [ ! -e build ] && [ "$(cat node_modules/own/*)" = good ]'
+    is_judged = python("assert not os.path.exists('build') and open('node_modules/own/index.js').read(4) == 'good'")
+    installed = f"cat .venv/tool node_modules/dep/index.js && {is_judged}"
     assert review("--staged", "--check", f"{installed} && touch made")["check"]["passed"]
-    assert "check failed" in review("--staged", "--check", "python3 -c 'import pkg; assert pkg.GOOD'", exit=1)["reason"]
+    imports = command_line(sys.executable, "-c", "import pkg; assert pkg.GOOD")
+    assert "check failed" in review("--staged", "--check", imports, exit=1)["reason"]
     assert not Path("made").exists() and Path("node_modules/dep/index.js").exists()
 
 

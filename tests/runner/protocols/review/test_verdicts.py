@@ -1,4 +1,5 @@
 import json
+import sys
 from hashlib import sha256
 from pathlib import Path
 from threading import Barrier
@@ -7,7 +8,7 @@ import pytest
 
 from tests.runner.protocols.review.conftest import paths
 from tests.runner.scripted import as_host, commit, finding, git, pleads, reviews, rules, statuses, write
-from tests.system import needs_sh
+from tests.system import git_program
 
 
 def test_survivors_print_as_file_and_line_and_withdrawn_findings_apart(review, script, run):
@@ -111,16 +112,17 @@ def test_a_partial_clone_is_reviewed(review, script, monkeypatch, tmp_path):
     assert "-LIMIT = None" in script.prompts("REVIEW")[0]
 
 
-@needs_sh
 def test_line_ends_filters_and_submodules_make_no_false_changes_and_nothing_of_the_repository_runs(review, script):
     git("init", "vendor")
     git("-C", "vendor", "commit", "--allow-empty", "-m", "Start")
     write({"vendor/code.py": "theirs\n"})
     git("config", "core.autocrlf", "true")
-    git("config", "filter.big.clean", "touch .git/ran; echo pointer")
+    marks = (sys.executable, "-c", "open('.git/ran', 'w'); print('pointer')")
+    git_program(".git/clean", *marks)
+    git("config", "filter.big.clean", ".git/clean")
     commit({".gitattributes": "*.bin filter=big\n", "a.bin": "HIDDEN", "app.py": "LIMIT = 10\r\n"})
-    write({".git/ran": None, ".git/hooks/post-index-change": "#!/bin/sh\ntouch .git/ran\n"})
-    Path(".git/hooks/post-index-change").chmod(0o755)
+    write({".git/ran": None})
+    git_program(".git/hooks/post-index-change", *marks)
     write({"app.py": "LIMIT = 10\r\n", "a.bin": "HIDDEN", "lib/util.py": "one\r\n2\r\nthree\r\n"})
     assert paths(review()) == ["lib/util.py"]
     assert " one\n-two\n+2\n three" in script.prompts("REVIEW")[0] and "HIDDEN" not in script.prompts("REVIEW")[0]
