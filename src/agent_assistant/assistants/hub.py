@@ -186,7 +186,7 @@ class Hub:
 
     def _way_in(self, folder: str, rules: list[Rule], text: str, target: Target) -> Iterator[Output]:
         own = [folder + name for name in target.in_project.unless or [target.block_file]]
-        theirs = [path for path in own if path in self.repository.files and path not in self.ours]
+        theirs = [path for path in own if self.repository.has(path) and path not in self.ours]
         for path in theirs:
             real = self.repository.real(path)
             if real == self.repository.real(self._file(folder)) or real in self.ours:

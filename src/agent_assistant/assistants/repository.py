@@ -6,8 +6,12 @@ import re
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent_assistant.content.read.tree import IGNORED
+
+if TYPE_CHECKING:
+    from agent_assistant.base.cache.git_list import GitList
 
 APART = ("SKILL.md", "agent-assistant.toml")  # a folder with one of these is a skill, or a project of its own
 PERSONAL = ("*.local", "*.local.*", ".env")  # until they are committed, even if nobody has told git to ignore them
@@ -21,13 +25,25 @@ class Repository:
         self.coming_back: dict[str, str] = {}  # the files of the team's that this run puts back, with their texts
         self._packs = {self.path_of(pack.resolve()) for pack in packs} - {"", "."}
 
-    @cached_property
+    @property
     def files(self) -> frozenset[str]:
-        """All that are committed, or would be."""
+        """All that are committed, or would be. Prefer `has`, after which a new file elsewhere still changes nothing."""
+        self._listed.depend_on_all()
+        return self._files
+
+    def has(self, path: str) -> bool:
+        self._listed.depend_on([path])
+        return path in self._files
+
+    @cached_property
+    def _listed(self) -> "GitList":
         personal = [f"--exclude={pattern}" for pattern in PERSONAL]
-        listed = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard", *personal)
-        if listed:  # there are none outside git, or in a folder that a repository above it ignores
-            return frozenset(listed)
+        return self._git(["ls-files", "-z", "--cached", "--others", "--exclude-standard", *personal], names=())
+
+    @cached_property
+    def _files(self) -> frozenset[str]:
+        if self._listed.paths:  # there are none outside git, or in a folder that a repository above it ignores
+            return frozenset(self._listed.paths)
         found = []
         for parent, folders, names in os.walk(self.folder):
             folders[:] = [name for name in folders if name not in IGNORED]
@@ -37,46 +53,32 @@ class Repository:
 
     def ignored(self, paths: Collection[str]) -> list[str]:
         """By the team's rules, not by one person's."""
-        return (
-            self._git(
-                "-c",
-                f"core.excludesFile={os.devnull}",
-                "check-ignore",
-                "-z",
-                "--stdin",
-                stdin=os.fsencode("\0".join(paths)),
-            )
-            or []
-        )
+        words = ["-c", f"core.excludesFile={os.devnull}", "check-ignore", "-z", "--stdin"]
+        return self._git(words, stdin="\0".join(paths)).paths
 
     def ignores_by_name(self, paths: Collection[str]) -> bool:
         """Whether git ignores one of these files, but not the folder that it is in."""
         folders = {posixpath.dirname(path) for path in self.ignored(paths)}
         return "" in folders or bool(folders and len(self.ignored(folders)) < len(folders))
 
-    def _git(self, *words: str, stdin: bytes = b"") -> list[str] | None:
-        # Imported here, since an install into a home starts no program.
-        from agent_assistant.base.git import GitCall, environment_for_another_repository
-        from agent_assistant.base.process import find_program
+    def _git(self, words: list[str], stdin: str = "", names: Collection[str] | None = None) -> "GitList":
+        from agent_assistant.base.cache.git_list import GitList  # an install into a home starts no program
 
-        if not find_program("git"):
-            return None
-        done = GitCall(self.folder, environment_for_another_repository()).run(*words, stdin=stdin)
-        return None if done.returncode else os.fsdecode(done.stdout).split("\0")[:-1]
+        return GitList(str(self.folder), words, stdin, names)
 
     def path_of(self, file: Path) -> str:
         """Nothing, for a file outside."""
         return file.relative_to(self.folder).as_posix() if file.is_relative_to(self.folder) else ""
 
     def holds(self, file: Path) -> bool:
-        return self.path_of(file.resolve()) in self.files
+        return self.has(self.path_of(file.resolve()))
 
     def text(self, path: str) -> str:
         """What the team wrote in a file."""
         if path in self.coming_back:
             return self.coming_back[path].strip()
         real = self.real(path)
-        is_the_teams = path in self.files and self.holds(self.folder / real)
+        is_the_teams = self.has(path) and self.holds(self.folder / real)
         return self.user_text(real) if is_the_teams else ""
 
     def real(self, path: str) -> str:
@@ -92,15 +94,16 @@ class Repository:
 
     def folders_with(self, names: Collection[str]) -> list[str]:
         """The top and the packages that have one of these files. Each but the top ends in a slash."""
+        self._listed.depend_on(names)
         endings = tuple(f"/{name}" for name in names)
-        found = (path for path in self.files if f"/{path}".endswith(endings))
+        found = (path for path in self._files if f"/{path}".endswith(endings))
         folders = {path.removesuffix(name) for path in found for name in names if f"/{path}".endswith(f"/{name}")}
         return sorted(filter(self._is_a_package, folders))
 
     def _is_a_package(self, folder: str) -> bool:
         while folder := folder.rstrip("/"):
             name = posixpath.basename(folder)
-            is_apart = any(f"{folder}/{file}" in self.files for file in APART)
+            is_apart = any(self.has(f"{folder}/{file}") for file in APART)
             if is_apart or name.startswith(".") or name in IGNORED or folder in self._packs:
                 return False
             folder = posixpath.dirname(folder)

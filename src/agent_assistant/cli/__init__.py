@@ -87,11 +87,15 @@ def _set_encodings() -> None:
             stream.reconfigure(errors="replace")  # a file's name need not be text
 
 
+def collect_garbage_seldom() -> None:
+    gc.set_threshold(200_000)  # we make many small objects and few cycles, so the usual collections find nothing
+
+
 def main() -> None:
     _open_closed_streams()
     _set_encodings()
-    gc.set_threshold(200_000)  # we make many small objects and few cycles, so the usual collections find nothing
+    collect_garbage_seldom()
     try:
         cli(prog_name="agent-assistant", color=False if os.environ.get("NO_COLOR") else None)
     finally:
-        gc.freeze()  # and neither does the last one, on the way out
+        gc.freeze()  # the last collection, on the way out, would find nothing either

@@ -27,7 +27,7 @@ def unmanaged(job: Job, plan: Plan, targets: list[Target]) -> list[str]:
     for target in targets:
         paths = [item.source for kind in TEXT_KINDS for item in own_items(target, kind)]
         for path in map(repository.real, (*paths, *_instructions(job, target))):
-            if path in repository.files and path not in managed:
+            if repository.has(path) and path not in managed:
                 found.append(path)
     programs = {target.name: programs_loaded_by(plan.root, target, plan.before) for target in targets}
     programs[VS_CODE] = readable_programs(entry for entry in vs_code_entries(plan.root) if not entry.needs_vs_code)
@@ -35,7 +35,7 @@ def unmanaged(job: Job, plan: Plan, targets: list[Target]) -> list[str]:
         kept = project.imported.keeps.get(name, ())
         for entry, program in loaded:
             is_managed = not entry.is_users or any(stands_for(item, program) for item in items)
-            if entry.path in repository.files and not is_managed and program.label not in kept:
+            if repository.has(entry.path) and not is_managed and program.label not in kept:
                 found.append(f"{entry.path} ({entry.kind} {entry.name})")
     return sorted({*found})
 

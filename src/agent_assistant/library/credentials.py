@@ -16,7 +16,7 @@ def holds_credentials(path: str) -> bool:
 
 def is_kept_from_git(folder: str, path: str) -> bool:
     """Whether a file in the folder holds credentials that are not to be committed."""
-    return holds_credentials(path) and path not in Repository(Path(folder), user_text=str).files
+    return holds_credentials(path) and not Repository(Path(folder), user_text=str).has(path)
 
 
 def is_named_in(text: bytes, path: str) -> bool:

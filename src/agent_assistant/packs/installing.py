@@ -5,6 +5,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from agent_assistant.assistants.known import all_names
+from agent_assistant.base.cache.answers import forget_answers
+from agent_assistant.base.cache.watch import allow_repeating
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.install.carry_out import Progress, carry_out
 from agent_assistant.install.service import Job, Outcome
@@ -25,6 +27,7 @@ def install(job: Job, names: list[str], progress: Progress, *, dry_run: bool) ->
     if dry_run:
         yield from job.outcomes(names, [])
         return
+    allow_repeating()  # which a run that goes on to write anything forfeits
     checkouts.keep(job.registry)
     for number, outcome in enumerate(job.outcomes(names, [])):
         # A project has one plan, and if that is refused nothing is left behind.
@@ -36,6 +39,8 @@ def install(job: Job, names: list[str], progress: Progress, *, dry_run: bool) ->
 
 
 def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) -> list[Outcome]:
+    if not dry_run:
+        forget_answers()
     outcomes = []
     for outcome in job.outcomes([], names) if names else ():
         if not dry_run:
@@ -54,6 +59,8 @@ def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) 
 def survey(job: Job, names: list[str], announce: Announce) -> list[Outcome]:
     """How each assistant stands, installed or not."""
     names, installed = names or all_names(), job.installed()
+    if installed:
+        allow_repeating()
     with checkouts.borrowed(job.registry, announce) if installed else nullcontext():
         absent = [] if job.project else [name for name in names if name not in installed]
         return list(job.outcomes([name for name in names if name in installed], absent, with_affected=False))

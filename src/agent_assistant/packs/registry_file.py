@@ -19,8 +19,9 @@ LOCK_HEADER = b"# Written by agent-assistant. `agent-assistant pack update` move
 def save(registry: Registry) -> None:
     stored = Registry(registry.project)
     for file in (registry.file, registry.lock_file) if registry.project else ():
-        with suppress(OSError):
-            os.unlink(f"{file}{atomic.TEMPORARY}")  # left by a killed run
+        if os.path.lexists(leftover := f"{file}{atomic.TEMPORARY}"):  # of a killed run
+            with suppress(OSError):
+                os.unlink(leftover)
     pins = {name: pin for name in registry.settings.packs if (pin := registry.pin(name))}
     plugins = {name: pinned for name in registry.settings.packs if (pinned := registry.plugin_pins(name))}
     if (pins, plugins) != (stored.lock.packs, stored.lock.plugins):

@@ -1,0 +1,1 @@
+"""When nothing has changed, `install` and `status` repeat their last answer in place of working it out again."""

@@ -1,0 +1,155 @@
+"""Noting everything that a run looks at. It is done here, below all our code, so that no reader can forget to.
+
+Python announces each file that is opened, folder that is listed and program that is started (`sys.addaudithook`). It
+announces neither a look at a path nor at a variable, so those few functions are wrapped.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from agent_assistant.base.cache.stamps import is_doubtful, stamp
+
+if TYPE_CHECKING:
+    from agent_assistant.base.cache.git_list import GitList
+
+LOOKS = ("stat", "lstat", "access", "readlink")
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+EVENTS = {
+    *("open", "os.listdir", "os.scandir"),
+    # After any of the rest, the run cannot be repeated from what it read.
+    *("os.mkdir", "os.rmdir", "os.rename", "os.remove", "os.link", "os.symlink", "os.chmod", "os.chown"),
+    *("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect", "builtins.input"),
+    *("_thread.start_new_thread", "_thread.start_joinable_thread"),  # a pause in one would hide the others' looks
+}
+
+
+class Watch:
+    def __init__(self) -> None:
+        self.paths: dict[str, int] = {}  # each with the hash of its stamp, from before it was first read
+        self.variables: set[str] = set()
+        self.git_lists: list[GitList] = []
+        self.is_wanted = False
+        self.is_repeatable = True
+        self.wrappers = ExitStack()
+
+    def give_up(self) -> None:
+        self.is_repeatable = False
+        self.wrappers.close()
+
+    def note(self, *paths: str, read_at: int = 0) -> None:
+        new = [path for path in paths if path and path not in self.paths]
+        if not new:
+            return
+        read_at = read_at or time.time_ns()
+        with paused():
+            stamps = list(map(stamp, new))
+        self.paths.update(zip(new, map(hash, stamps), strict=True))
+        if any(is_doubtful(one, read_at) for one in stamps):
+            self.give_up()
+
+    def note_entries(self, folder: str) -> None:
+        """`os.scandir` also gives the size and mode of each. Listing the folder here notes the folder itself."""
+        with suppress(OSError):
+            self.note(*(folder + name for name in os.listdir(folder)))
+
+    def note_code(self, started: int) -> None:
+        """Ours and our libraries', which can change while the version stays the same."""
+        if self.is_repeatable:
+            files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
+            self.note(*filter(None, files), read_at=started)
+
+
+current: Watch | None = None
+
+
+@contextmanager
+def watching() -> Iterator[Watch]:
+    global current
+    watch = Watch()
+    _listen()
+    with watch.wrappers:
+        for name in LOOKS:
+            watch.wrappers.enter_context(_wrapped(os, name, _on_look))
+        watch.wrappers.enter_context(_wrapped(type(os.environ), "__getitem__", _on_variable))
+        watch.wrappers.callback(_stop)
+        current = watch
+        yield watch
+
+
+class paused:
+    """For our own looks, and for a program whose answer is asked for again. A class, since it is entered so often."""
+
+    def __enter__(self) -> None:
+        global current
+        self.watch, current = current, None
+
+    def __exit__(self, *error: object) -> None:
+        global current
+        current = self.watch
+
+
+def allow_repeating() -> None:
+    """A command says this once something is installed, so that there is an uninstall to take the cache away."""
+    if current:
+        current.is_wanted = True
+
+
+def _stop() -> None:
+    global current
+    current = None
+
+
+@cache
+def _listen() -> None:
+    sys.addaudithook(_on_event)  # it cannot be removed
+
+
+@contextmanager
+def _wrapped(owner: object, name: str, listener: Callable[..., None]) -> Iterator[None]:
+    original = getattr(owner, name)
+
+    def wrapper(*args: Any, **options: Any) -> Any:
+        if current:
+            listener(current, *args)
+        return original(*args, **options)
+
+    setattr(owner, name, wrapper)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
+def _on_look(watch: Watch, path: Any, *rest: object) -> None:
+    watch.note(_text(path))
+
+
+def _on_variable(watch: Watch, environment: object, name: str | bytes) -> None:
+    watch.variables.add(os.fsdecode(name))
+
+
+def _on_event(event: str, args: tuple[Any, ...]) -> None:
+    watch = current
+    if watch is None or event not in EVENTS:
+        return
+    if sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
+        return  # it writes compiled modules, and `note_code` speaks for their sources
+    if event == "open" and not args[2] & WRITING:
+        watch.note(_text(args[0]))
+    elif event == "os.listdir":
+        watch.note(os.path.join(_text(args[0]), ""))
+    elif event == "os.scandir":
+        watch.note_entries(os.path.join(_text(args[0]), ""))
+    else:
+        watch.give_up()
+
+
+def _text(path: Any) -> str:
+    """Nothing for a descriptor, whose path was noted when it was opened, or for what a process asks about itself."""
+    text = "" if isinstance(path, int) else os.fsdecode(path or ".")
+    return "" if text.startswith("/proc/self/") else text

@@ -1,0 +1,49 @@
+"""Running a command so that its answer can be repeated."""
+
+import io
+import sys
+import time
+from importlib import import_module
+from typing import Any
+
+from agent_assistant import cli
+from agent_assistant.base.cache import answers
+from agent_assistant.base.cache.watch import watching
+
+
+class _Copying(io.FileIO):
+    """A standard stream that keeps what goes through it."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number, "w", closefd=False)
+        self.copy = bytearray()
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self.copy += data[: written or 0]
+        return written
+
+
+def run_and_remember(words: list[str]) -> None:
+    started = time.time_ns()
+    cli.collect_garbage_seldom()
+    import_module(f"{cli.__name__}.{words[0]}")  # first, since shutil asks on import what `os.stat` can do
+    output, errors = _copied("stdout"), _copied("stderr")
+    with watching() as watch:
+        try:
+            cli.main()
+        except SystemExit as end:
+            sys.stdout.flush()
+            watch.note_code(started)
+            exit_code = end.code
+    # A question, a wait, a fetch and a failure all go to stderr, and none of them is to be repeated.
+    if watch.is_wanted and watch.is_repeatable and not errors.copy and isinstance(exit_code, int):
+        answers.remember(words, watch, answers.Answer(bytes(output.copy), exit_code))
+    sys.exit(exit_code)
+
+
+def _copied(name: str) -> _Copying:
+    stream = getattr(sys, name)
+    raw = _Copying(stream.fileno())
+    setattr(sys, name, io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, stream.errors, line_buffering=True))
+    return raw
