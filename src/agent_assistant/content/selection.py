@@ -1,12 +1,16 @@
 """Which of a pack's items the user wants."""
 
+import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from fnmatch import translate
+from functools import cache
 
 from msgspec import Struct
 
-from agent_assistant.content.items import Item
+from agent_assistant.content.items import KINDS, Item
+
+_WILDCARD = re.compile(r"[*?[]")
+_KIND_FOLDERS = {f"{kind}s" for kind in (*KINDS, "team", "workflow")}
 
 
 class Selection(Struct, frozen=True):
@@ -19,6 +23,11 @@ class Selection(Struct, frozen=True):
     def takes_all(self) -> bool:
         return not self.only and not self.exclude
 
+    @property
+    def sought(self) -> tuple[str, ...]:
+        """The globs that ask for something."""
+        return (*self.only, *self.include)
+
     def takes(self, names: list[str]) -> bool:
         if matches(self.include, names):
             return True
@@ -27,11 +36,12 @@ class Selection(Struct, frozen=True):
 
 def names_of(kind: str, name: str, path: str, plugin: str) -> list[str]:
     """All that a glob may call an item."""
-    folders = [parent.as_posix() for parent in PurePosixPath(path).parents[:-1]]
-    in_plugin = [*plugin_names(plugin, ""), f"{plugin}:{name}"] if plugin else []
-    # Claude Code lists a plugin's skill by its folder, whatever its header says.
-    on_disk = [PurePosixPath(path).parent.name] if kind == "skill" and plugin else []
-    return [name, f"{kind}s/{name}", path, *folders, *in_plugin, *on_disk]
+    names = [name, f"{kind}s/{name}", *_with_parents(path)]
+    if plugin:
+        names += [*plugin_names(plugin, ""), f"{plugin}:{name}"]
+    if kind == "skill":  # people and Claude Code know it by its folder, whatever its header says
+        names += path.split("/")[-2:-1]
+    return names
 
 
 def item_names(item: Item) -> list[str]:
@@ -39,12 +49,35 @@ def item_names(item: Item) -> list[str]:
 
 
 def plugin_names(name: str, folder: str) -> list[str]:
-    path = PurePosixPath(folder)
-    return [name, f"plugins/{name}", *(one.as_posix() for one in (path, *path.parents) if one.name)]
+    return [name, f"plugins/{name}", *_with_parents(folder.rstrip("/"))]
 
 
-def matches(globs: Iterable[str], names: list[str]) -> bool:
-    return any(fnmatchcase(name.lower(), glob) for glob in map(tidy, globs) for name in names)
+def _with_parents(path: str) -> list[str]:
+    paths = []
+    while path:
+        paths.append(path)
+        path = path.rpartition("/")[0]
+    return paths
+
+
+def matches(globs: Iterable[str], names: Iterable[str]) -> bool:
+    globs = tuple(globs)
+    return bool(globs) and any(map(_pattern(globs).match, map(str.lower, names)))
+
+
+@cache
+def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(tidy(glob)) for glob in globs))
+
+
+def is_literal(glob: str) -> bool:
+    return not _WILDCARD.search(glob)
+
+
+def is_path(glob: str) -> bool:
+    """Whether it can match nothing that a file calls itself, as `plugins/python-*` cannot and `skills/git-*` can."""
+    first, slash, _ = tidy(glob).partition("/")
+    return bool(slash) and is_literal(first) and first not in _KIND_FOLDERS
 
 
 def tidy(glob: str) -> str:

@@ -189,10 +189,10 @@ class Job:
         yield from (self._outcome((name,), staying, named) for name in (*named, *affected))
 
     def _outcome(self, names: tuple[str, ...], install: list[str], named: tuple[str, ...]) -> Outcome:
-        excluded: set[str] = set()
+        consent = Consent(self.approve)
         if {*names} & {*install}:
             self.library.installable()  # a faulty pack is everyone's failure, and is said once
-            excluded = {item.label for pack in self.library.packs for item in pack.left_out}
+            consent = Consent(self.approve, self.library.is_left_out)
         root = self.root(names[0])
         try:
             record = load_record(root)
@@ -200,8 +200,7 @@ class Job:
                 name: self._goal(name, root, record, install, named) if name in install else None for name in names
             }
             forced = tuple(name for name in names if name in named and self.force)
-            force, consent = Force(forced), Consent(self.approve, excluded)
-            plan = make_plan(root, record, goals, force=force, consent=consent, claims=cache(self.claims))
+            plan = make_plan(root, record, goals, force=Force(forced), consent=consent, claims=cache(self.claims))
             return Outcome(names, goals, plan, plan_again=lambda: self._outcome(names, install, named))
         except Failure as error:
             return Outcome(names, error=str(error))

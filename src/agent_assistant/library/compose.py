@@ -112,10 +112,18 @@ class Library:
     def permissions(self) -> dict[str, Permissions]:
         return cast(dict[str, Permissions], self._merge("permission"))
 
+    def is_left_out(self, label: str) -> bool:
+        """Whether the user's filters keep out an item of a kind that has been loaded."""
+        return label in self._left_out_labels
+
+    @cached_property
+    def _left_out_labels(self) -> set[str]:
+        return {item.label for pack in self.packs for item in pack.all_left_out()}
+
     @property
     def left_out_skills(self) -> list[Skill]:
         chosen = self.skills
-        left_out = (item for pack in self.packs for item in pack.left_out)
+        left_out = (item for pack in self.packs for item in pack.all_left_out())
         return [item for item in left_out if isinstance(item, Skill) and item.name not in chosen]
 
     @property

@@ -90,7 +90,7 @@ class Pack:
         plugins = self.contents.plugins
         taken = {name for name in plugins if self.selection.takes(self.contents.names_of_plugin(name))}
         for found in self.found:
-            if found.plugin and found.plugin not in taken:
+            if found.plugin and found.plugin not in taken and found not in self.contents.passed_by:
                 taken.update(item.plugin for item in self._items_in(found.kind, found) if self._selects(item))
         return {name: plugin for name, plugin in plugins.items() if name in taken}
 
@@ -100,12 +100,17 @@ class Pack:
         if self._hides_text and kind not in PROGRAMS:
             _ = self._programs  # first, so that their secrets are known if a text repeats them
         for found in self.found:
-            if found.kind in made_from:
+            if found.kind in made_from and found not in self.contents.passed_by:
                 for item in self._items_in(kind, found):
                     if self._selects(item):
                         yield item
                     else:
                         self.left_out.append(item)
+
+    def all_left_out(self) -> list[Item]:
+        """`left_out` has only what was read on the way to the selected items. This opens the other files too."""
+        unread = (found for found in self.found if found in self.contents.passed_by)
+        return [*self.left_out, *(item for found in unread for item in self._items_in(found.kind, found))]
 
     def forget(self, paths: set[str], reason: str) -> None:
         """Read the pack as if it lacked these files. Items and credentials are named, since a user would miss them."""
@@ -278,7 +283,7 @@ class Pack:
 
     @cached_property
     def _programs(self) -> list[Item]:
-        return [item for kind in PROGRAMS for item in self.items(kind)]
+        return [item for found in self.found if found.kind in PROGRAMS for item in self._items_in(found.kind, found)]
 
     @cached_property
     def _screen(self) -> "Screen":

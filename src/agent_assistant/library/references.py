@@ -22,7 +22,7 @@ _FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1")
 
 
 def dead_references(pack: Pack, items: list[Item]) -> Iterator[Note]:
-    names = {(item.plugin, item.name.split(":")[-1]) for item in (*items, *pack.left_out)}
+    names = {(item.plugin, item.name.split(":")[-1]) for item in (*items, *pack.all_left_out())}
     for plugin, base in pack.contents.bases.items():  # Claude Code's scripted workflows are typed like commands
         names |= {(plugin, posixpath.splitext(file)[0]) for file in pack.tree.below(f"{base}workflows")}
     for item in items:

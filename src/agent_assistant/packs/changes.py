@@ -38,7 +38,7 @@ class _Version:
         self.paths = {title(item): _paths(pack, item) for item in items}
         self.paths |= {f"plugin {plugin}": _scripts(pack, plugin) for plugin in pack.plugins}
         of_plugins = {path for plugin in pack.plugins for path in _files(pack, plugin)}
-        unwanted = (_paths(pack, item) for item in pack.left_out if not isinstance(item, Hook | Server))
+        unwanted = (_paths(pack, item) for item in pack.all_left_out() if not isinstance(item, Hook | Server))
         paths = of_plugins.difference(*unwanted).union(*(self.paths[name] for name in self.items))
         self.files = {path: Path(pack.tree.locate(path)) for path in paths if path in pack.tree.sizes}
 

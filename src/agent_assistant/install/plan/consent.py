@@ -1,7 +1,7 @@
 """Asking before a program is installed or changed, and keeping what was agreed to when the answer is no."""
 
 import re
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ _COPY = re.compile(rf"{re.escape(PROGRAMS)}/[\w-]+")
 
 class Consent(Struct, frozen=True):
     approve: Approve
-    excluded: Container[str] = ()  # the labels that the user has left out of their packs, which never stay
+    is_excluded: Callable[[str], bool] = lambda label: False  # what the user has left out of a pack never stays
 
 
 def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: Consent) -> tuple[list[Output], bool]:
@@ -107,7 +107,7 @@ def entries_to_hold(
     lists_accepted, lists_refused = _lists(accepted.values()), _lists(refused.values())
 
     def is_held(key: str, entry: Owned) -> bool:
-        if {key, _lineage(key)} & succeeded or entry.item in consent.excluded:
+        if {key, _lineage(key)} & succeeded or consent.is_excluded(entry.item):
             return False
         parent = address_of(key)[:-1]
         own_list = {(owner, entry.pack, parent) for owner in entry.owners}
