@@ -9,9 +9,9 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from agent_assistant.cli import pack_capture, pack_choice, pack_update, scope
-from agent_assistant.cli.output import echo_json, echo_table, escaped, json_option
-from agent_assistant.cli.pack_options import filter_options, ref_option, say_to_install
+from agent_assistant.cli import pack_add, pack_capture, pack_update, scope
+from agent_assistant.cli.output import echo_json, echo_table, json_option
+from agent_assistant.cli.pack_options import filter_options, filtered, ref_option, say_to_install
 from agent_assistant.cli.pack_summary import echo_items, echo_summary, summarise
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.content.selection import Selection
@@ -35,45 +35,10 @@ def command() -> None:
     """
 
 
+command.add_command(pack_add.command)
 command.add_command(pack_capture.command)
 command.add_command(pack_update.update)
 command.add_command(pack_update.outdated)
-
-
-@command.command()
-@click.argument("source")
-@click.option("--name", default="", help="What to call it. The default is the last part of SOURCE.")
-@ref_option
-@filter_options
-@scope.project_option
-@json_option
-def add(source: str, name: str, ref: str, project: Path | None, as_json: bool, **globs: Any) -> None:
-    """Register a pack. Adding it again replaces its options.
-
-    SOURCE is a folder, OWNER/REPO[@REF], a git URL, a browser's URL of a folder or a SKILL.md, PLUGIN@MARKETPLACE,
-    or `builtin`.
-
-    \b
-    Examples:
-      agent-assistant pack add ./team-config --project
-      agent-assistant pack add wshobson/agents --only 'plugins/python-*'
-      agent-assistant pack add python-development@wshobson/agents
-      agent-assistant pack add builtin --exclude 'commands/deploy*'
-    """
-    job = Job(project)
-    new = _filtered(parse_source(source, ref, job.registry), globs)
-    offers_a_choice = scope.can_ask() and not as_json and source != BUILTIN and new.selection == Selection()
-    with editing.adding(job, new, name, scope.announce, pack_choice.choose if offers_a_choice else None) as added:
-        summary = summarise(job.library, added.name, project)
-    dropped = {"options": added.dropped_options, "items": added.dropped_items}
-    if as_json:
-        echo_json(summary | {"dropped": dropped})
-        return
-    echo_summary(summary, in_full=False)
-    for what, names in dropped.items():
-        if names:
-            click.echo(escaped(f"  Adding it again drops these {what}: {', '.join(names)}"))
-    say_to_install(project)
 
 
 @command.command()
@@ -198,14 +163,10 @@ def _looking(typed: str, ref: str, project: Path | None, globs: dict[str, Any]) 
         source = parse_source(typed, ref, job.registry)
         name = BUILTIN if typed == BUILTIN else suggested_names(source)[0]
         job.registry.forget(name)
-    with editing.looking(job, name, _filtered(source, globs), scope.announce) as library:
+    with editing.looking(job, name, filtered(source, globs), scope.announce) as library:
         if any(globs.values()):
             filters.check(library.packs[0], filters.read_whole(library.packs[0]), Selection(**globs))
         yield library
-
-
-def _filtered(source: Source, globs: dict[str, Any]) -> Source:
-    return replace(source, **{option: (*getattr(source, option), *typed) for option, typed in globs.items()})
 
 
 def _place(source: Source) -> str:

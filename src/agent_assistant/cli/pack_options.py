@@ -1,10 +1,13 @@
 """What the `pack` commands share."""
 
 from pathlib import Path
+from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from agent_assistant.cli.scope import Function
+from agent_assistant.library.registry import Source
 
 GLOB_HELP = "GLOB matches an item's name, its kind and name (skills/git-*), its plugin, or a path in the pack."
 FILTERS = {
@@ -19,6 +22,10 @@ def filter_options(function: Function) -> Function:
     for name, text in reversed(FILTERS.items()):
         function = click.option(name, metavar="GLOB", multiple=True, help=text)(function)
     return function
+
+
+def filtered(source: Source, globs: dict[str, Any]) -> Source:
+    return replace(source, **{option: (*getattr(source, option), *typed) for option, typed in globs.items()})
 
 
 def say_to_install(project: Path | None) -> None:

@@ -32,21 +32,23 @@ from agent_assistant.library.passed_over import passed_over
 from agent_assistant.packs.consents import consents
 
 
-def summarise(library: Library, name: str, project: Path | None) -> dict[str, Any]:
+def summarise(library: Library, name: str, project: Path | None, *, with_costs: bool = True) -> dict[str, Any]:
     everything = [*library.installable(frozenset(EXTRAS)), *library.teams.values()]
     held = [item for item in [*everything, *library.workflows.values()] if item.pack == name]
     [pack] = [pack for pack in library.packs if pack.name == name]
     unread = list(passed_over(pack.contents))
     has_items = held or any(next(pack.items(kind), None) for kind in ("agent", "command", "rule", "skill"))
     if not has_items and not pack.plugins:
-        mend = "Check --only and --exclude." if pack.left_out else "`agent-assistant pack new DIR` shows a layout."
+        mend = "`agent-assistant pack new DIR` shows a layout."
+        if pack.all_left_out():
+            mend = "Check --only and --exclude."
         if reason := next(iter([*pack.notes, *unread]), None):
             mend = escaped(f"{reason.item}: {reason.text}. {mend}")
         raise Failure(f"The pack {name} holds no agents, commands, rules, skills, servers or hooks. {mend}")
     items = [item for item in [*library.installable(), *library.outranked(frozenset())] if item.pack == name]
     sources = {name: Source(pack)}
     assistants = {}
-    for target in (Target(assistant, project) for assistant in likely_names()):
+    for target in (Target(assistant, project) for assistant in likely_names() if with_costs):
         wanted = Rendering(_without_folder_rules(items, target), sources, target).preview()
         notes = [*_with_way_to_folders(items, target), *map(Note, budget_warnings(target, wanted))]
         assistants[target.name] = {"context_bytes": context_bytes(target, wanted), "notes": msgspec.to_builtins(notes)}
@@ -122,7 +124,8 @@ def echo_summary(summary: dict[str, Any], *, in_full: bool, whole_programs: bool
     click.echo(f"{click.style(summary['name'], bold=True)} holds {holds}")
     sizes = {listing_of(name).title: one["context_bytes"] for name, one in summary["assistants"].items()}
     costs = ", ".join(f"{title} {size:,}" for title, size in sizes.items() if size is not None)
-    click.echo(f"  Bytes that it would add to every request: {costs}")
+    if costs:
+        click.echo(f"  Bytes that it would add to every request: {costs}")
     for program in summary["programs"]:
         click.echo(escaped(f"  needs your consent: {program if whole_programs else program[:200]}"))
     plans.echo_notes(msgspec.convert(summary["notes"], list[Note]), most=None if in_full else 3)

@@ -130,10 +130,18 @@ class Registry:
         part = f"-{hashlib.sha256(pin.folder.encode()).hexdigest()[:8]}" if pin.folder else ""
         return self.checkouts(name) / (pin.commit + part)
 
+    def part(self, name: str, pin: Pin) -> Path:
+        """For a checkout of no more than the pack's selection needs. Leaving more out needs no other files."""
+        source, whole = self.settings.packs[name], self.checkout(name, pin)
+        asked = repr((source.plugin, source.only, source.include))
+        return whole.with_name(f"{whole.name}-only-{hashlib.sha256(asked.encode()).hexdigest()[:8]}")
+
     def files(self, name: str, pin: Pin) -> Path | None:
         """Where the files of a pin are now, if they have been fetched."""
-        checkout = self.checkout(name, pin)
-        return self.borrowed.get(checkout) or (checkout if checkout.is_dir() else None)
+        for checkout in (self.checkout(name, pin), self.part(name, pin)):
+            if checkout in self.borrowed or checkout.is_dir():
+                return self.borrowed.get(checkout, checkout)
+        return None
 
     def _fetched(self, name: str, pin: Pin | None) -> Path:
         if folder := pin and self.files(name, pin):

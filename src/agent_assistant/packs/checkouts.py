@@ -71,30 +71,32 @@ class Fetcher(ExitStack):
         return self._fetch(name, Remote(url, remote.ref, remote.folder))
 
     def _fetch_pinned(self, name: str, pin: Pin) -> None:
-        from agent_assistant.packs import git
+        from agent_assistant.packs import commits, git
 
         if pin is not self.registry.pin(name):  # a lock names no more than the pack itself could
             git.url_named_by(self.registry.settings.packs[name].git, pin.git)
         try:
             self._fetch(name, Remote(pin.git, pin.commit, pin.folder))
-        except git.CommitIsGone as cause:
+        except commits.CommitIsGone as cause:
             update = f"agent-assistant pack update {name}{' --project' if self.registry.project else ''}"
             raise Failure(f"{cause} Its history may have been rewritten. `{update}` pins the newest.") from cause
 
     def _fetch(self, name: str, remote: Remote) -> Pin:
         from tempfile import TemporaryDirectory
 
-        from agent_assistant.packs import git
+        from agent_assistant.packs import git, parts
 
         self.announce(f"Fetching {hide_logins(remote.git)}")
+        source = self.registry.settings.packs[name]
         folder = Path(self.enter_context(TemporaryDirectory()), name)
         folder.mkdir()
-        is_the_pack = remote.git == self.registry.settings.packs[name].git
-        export = git.Export(lambda warning: self.announce(hide_logins(warning)), may_prompt=is_the_pack)
-        pin = Pin(remote.git, export.run(remote.git, remote.ref, remote.folder, folder), remote.ref, remote.folder)
-        final = self.registry.checkout(name, pin)
+        is_the_pack = (remote.git, remote.folder) == (source.git, source.folder)
+        write_part = parts.writer(name, source.selection) if is_the_pack else None
+        export = git.Export(lambda warning: self.announce(hide_logins(warning)), may_prompt=remote.git == source.git)
+        pin = Pin(remote.git, export.run(remote, folder, write_part), remote.ref, remote.folder)
+        final = self.registry.part(name, pin) if export.is_part else self.registry.checkout(name, pin)
         # The same commit gives more than before if a submodule has come within reach.
-        if not final.is_dir() or (export.submodules and _count(folder) > _count(final)):
+        if not self.registry.files(name, pin) or (export.submodules and _count(folder) > _count(final)):
             self.registry.borrowed[final] = folder
         return pin
 
@@ -109,13 +111,15 @@ def borrowed(registry: Registry, announce: Announce) -> Iterator[None]:
 
 
 def keep(registry: Registry) -> None:
-    pinned = {registry.checkout(name, pin) for name in registry.settings.packs for pin in registry.pins(name)}
+    """What was read from a borrowed folder must be read again after this."""
+    pinned = {registry.files(name, pin) for name in registry.settings.packs for pin in registry.pins(name)}
     while registry.borrowed:
         final, folder = registry.borrowed.popitem()
-        if final in pinned:
-            partial = final.with_suffix(".partial")
+        if folder in pinned:
+            partial = final.with_suffix(".partial")  # between file systems, a move is a copy that may be cut short
             shutil.rmtree(partial, ignore_errors=True)
-            shutil.copytree(folder, partial, symlinks=True, copy_function=_link_or_copy)
+            partial.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, partial)
             shutil.rmtree(final, ignore_errors=True)
             partial.rename(final)
 
@@ -128,13 +132,6 @@ def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> N
     with suppress(OSError):
         for empty in (folder, folder.parent, folder.parent.parent, data_folder()):
             empty.rmdir()
-
-
-def _link_or_copy(source: str, destination: str) -> None:
-    try:
-        os.link(source, destination)
-    except OSError:  # another file system
-        shutil.copy2(source, destination)
 
 
 def _count(folder: Path) -> int:

@@ -1,20 +1,20 @@
 """Adding and removing a pack, and looking at one first. The list of packs is saved only if all of it worked."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agent_assistant.base.errors import unknown
+from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.content.items import BUILTIN
-from agent_assistant.content.selection import item_names
 from agent_assistant.install.service import Job
 from agent_assistant.library.compose import Library
 from agent_assistant.library.contents import Contents
-from agent_assistant.library.registry import Pin, Source
+from agent_assistant.library.pack import Pack
+from agent_assistant.library.registry import Pin, Registry, Source
 from agent_assistant.packs import checkouts, filters, registry_file
 from agent_assistant.packs.checkouts import Announce, Fetcher
 from agent_assistant.packs.sources import choose_name
@@ -24,27 +24,38 @@ Choose = Callable[[Contents], tuple[str, ...]]  # gives the globs to take, or no
 
 class Added(Struct):
     name: str
-    dropped_options: list[str]  # of the same source as it was added before
-    dropped_items: list[str]
+    dropped_options: list[str] = []  # of the same source as it was added before
+    dropped_items: list[str] = []
+    is_without_builtin: bool = False
 
 
 @contextmanager
-def adding(job: Job, source: Source, asked_name: str, announce: Announce, choose: Choose | None) -> Iterator[Added]:
-    """Gives the pack while its files can be looked at. If that raises, it is not added."""
+def adding(
+    job: Job, source: Source, asked_name: str, announce: Announce, choose: Choose | None, *, to_install: bool = False
+) -> Iterator[Added]:
+    """Gives the pack while its files can be looked at. If that raises, it is not added.
+
+    One that is added `to_install` at once brings nothing that was not asked for, and takes nothing away.
+    """
     registry = job.registry
     with editing(job), Fetcher(registry, announce) as fetcher:
-        name = choose_name(registry, source, asked_name)
+        added = Added(choose_name(registry, source, asked_name))
+        name = added.name
+        if to_install and not registry.file.exists() and not job.installed():
+            registry.forget(BUILTIN)
+            added.is_without_builtin = name != BUILTIN
         old = registry.settings.packs.get(name)
-        _fetch_as(name, source, fetcher, choose)
+        had = _labels(name, registry) if old and old != source else set()
+        _fetch_as(name, filters.widened(old, source) if old and to_install else source, fetcher, choose)
         for each in registry.settings.packs:
             fetcher.restore(each)
         [pack] = [pack for pack in job.library.packs if pack.name == name]
-        filters.check(pack, filters.read_whole(pack), source.selection)
-        added = Added(name, [], [])
-        if old:
-            options = [_options(one) for one in (old, registry.settings.packs[name])]
-            added.dropped_options = [option for option in options[0] if option not in options[1]]
-            added.dropped_items = sorted({one.label for one in pack.left_out if old.selection.takes(item_names(one))})
+        items = filters.read_whole(pack)
+        filters.check(pack, items, source.selection)
+        if old and not to_install:
+            options = _options(registry.settings.packs[name])
+            added.dropped_options = [option for option in _options(old) if option not in options]
+        added.dropped_items = sorted(had - {item.label for item in items})
         yield added
         checkouts.keep(registry)
 
@@ -87,8 +98,19 @@ def editing(job: Job) -> Iterator[None]:
 
 def prune(job: Job, name: str, spare: list[Pin]) -> None:
     """A hook or server that an older release installed runs in a checkout, until `install` gives it a copy."""
-    needed = [job.registry.checkout(name, pin) for pin in spare]
-    checkouts.prune(job.registry, name, lambda checkout: checkout in needed or job.is_in_use(checkout))
+    needed = tuple(job.registry.checkout(name, pin).name for pin in spare)  # a part's name starts with the whole's
+    checkouts.prune(job.registry, name, lambda checkout: checkout.name.startswith(needed) or job.is_in_use(checkout))
+
+
+def among_the_others(name: str, registry: Registry) -> Pack:
+    """Its teams, workflows and templates may name other packs' agents. A pack that is missing is not its concern."""
+    packs = [registry.pack(name)]
+    if packs[0].templated or any(found.kind in ("team", "workflow") for found in packs[0].found):
+        for other in registry.settings.packs.keys() - {name}:
+            with suppress(Failure):
+                packs.append(registry.pack(other))
+    Library(packs)  # tells each pack where to find an agent
+    return packs[0]
 
 
 def _fetch_as(name: str, source: Source, fetcher: Fetcher, choose: Choose | None) -> None:
@@ -102,6 +124,13 @@ def _fetch_as(name: str, source: Source, fetcher: Fetcher, choose: Choose | None
     if choose and (only := choose(registry.pack(name).contents)):
         registry.settings.packs[name] = replace(source, only=only)
     fetcher.pin_plugins(name)
+
+
+def _labels(name: str, registry: Registry) -> set[str]:
+    """Of the items that a pack gives now. There are none if it is not fetched, or cannot be read."""
+    with suppress(Failure):
+        return {item.label for item in filters.read_whole(among_the_others(name, registry))}
+    return set()
 
 
 def _options(source: Source) -> list[str]:

@@ -1,6 +1,6 @@
 """Changing `--only`, `--exclude` and `--include`, and catching a glob that matches nothing."""
 
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ OPTIONS = ("only", "exclude", "include")
 
 
 def read_whole(pack: Pack) -> list[Item]:
-    """The items that are selected. Afterwards `pack.left_out` has the rest."""
+    """The items that are selected. Afterwards `pack.all_left_out()` has the rest."""
     return [item for kind in (*KINDS, "team", "workflow") for item in pack.items(kind)]
 
 
@@ -33,6 +33,14 @@ def combined(old: Source, new: Selection) -> Source:
     return replace(old, only=only, exclude=exclude, include=(*_without(old.include, typed), *included))
 
 
+def widened(old: Source, new: Source) -> Source:
+    """A source that takes what `new` asks for, beside what `old` took."""
+    only = (*old.only, *new.only) if old.only and new.only else ()
+    wanted = new.only if old.exclude and not new.exclude else ()  # or an earlier exclusion might hide it
+    both = combined(replace(old, only=()), Selection(only, new.exclude, (*new.include, *wanted)))
+    return replace(both, ref=new.ref or old.ref)
+
+
 def giving_way(include: tuple[str, ...], exclude: tuple[str, ...], items: list[Item]) -> tuple[str, ...]:
     """An earlier `--include` would outrank a new `--exclude`, so it is spelled out without those items."""
     globs = []
@@ -45,18 +53,24 @@ def giving_way(include: tuple[str, ...], exclude: tuple[str, ...], items: list[I
 
 def check(pack: Pack, items: list[Item], typed: Selection) -> None:
     """Only what has just been typed is checked: an older glob may be for an item that the pack has since lost."""
-    names = [*pack.contents.names, *(name for item in (*items, *pack.left_out) for name in item_names(item))]
-    if pack.plugins:  # a plugin is installed with all its files
-        names += [*pack.tree.sizes, *folders_of(pack.tree.sizes)]
-    if any(found.kind == "team" for found in pack.found):
-        names += [name for role in pack.items("role") for name in item_names(role)]
-        names += [name for role in pack.left_out for name in item_names(role)]
     for option in OPTIONS:
         for glob in getattr(typed, option):
-            if not matches([glob], names):
-                close = get_close_matches(tidy(glob), {*names}, n=1)
+            if not matches([glob], _names(pack, items)):
+                from difflib import get_close_matches
+
+                close = get_close_matches(tidy(glob), {*_names(pack, items)}, n=1)
                 hint = f"Did you mean {close[0]!r}?" if close else "`agent-assistant pack show` lists its items."
                 raise UsageError(f"--{option} {glob} matches nothing in {pack.name}. {hint}")
+
+
+def _names(pack: Pack, items: list[Item]) -> Iterator[str]:
+    """All that a glob may match, with those that take longest to find last."""
+    yield from (name for item in items for name in item_names(item))
+    yield from pack.contents.names
+    if pack.plugins:  # a plugin is installed with all its files
+        yield from (*pack.tree.sizes, *folders_of(pack.tree.sizes))
+    roles = list(pack.items("role"))
+    yield from (name for item in (*roles, *pack.all_left_out()) for name in item_names(item))
 
 
 def _without(globs: tuple[str, ...], others: tuple[str, ...]) -> list[str]:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from agent_assistant.base.errors import Failure, UsageError
 from agent_assistant.content.selection import Selection
 from agent_assistant.install.service import Job
-from agent_assistant.library.compose import Library
 from agent_assistant.library.pack import Pack
 from agent_assistant.library.registry import Pin, Registry
 from agent_assistant.packs import checkouts, editing, filters
@@ -60,7 +59,7 @@ def update(job: Job, typed: tuple[str, ...], request: Request, announce: Announc
 
 
 def standings(job: Job, typed: tuple[str, ...]) -> list[Standing]:
-    from agent_assistant.packs import git
+    from agent_assistant.packs import commits, git
 
     registry, rows = job.registry, []
     for name in _names(job, typed):
@@ -72,7 +71,7 @@ def standings(job: Job, typed: tuple[str, ...]) -> list[Standing]:
             row = Standing(name, plugin, pin.commit)
             try:
                 url = git.url_named_by(source.git, pin.git) if plugin else pin.git
-                is_fixed = git.is_commit(pin.ref) and pin.commit.startswith(pin.ref)
+                is_fixed = commits.is_commit(pin.ref) and pin.commit.startswith(pin.ref)
                 row.newest = pin.commit if is_fixed else git.refs_of(url, may_prompt=not plugin)[pin.ref or "HEAD"]
             except KeyError:
                 row.error = f"{pin.git} has no branch or tag {pin.ref or 'HEAD'}."
@@ -134,7 +133,7 @@ def _as_pinned(name: str, fetcher: Fetcher) -> Pack | None:
 
 
 def _checked(name: str, typed: Selection, registry: Registry) -> Pack:
-    pack = _among_the_others(name, registry)
+    pack = editing.among_the_others(name, registry)
     items = filters.read_whole(pack)
     filters.check(pack, items, typed)
     source = registry.settings.packs[name]
@@ -142,16 +141,5 @@ def _checked(name: str, typed: Selection, registry: Registry) -> Pack:
         registry.settings.packs[name] = replace(
             source, include=filters.giving_way(source.include, typed.exclude, items)
         )
-        return _among_the_others(name, registry)
+        return editing.among_the_others(name, registry)
     return pack
-
-
-def _among_the_others(name: str, registry: Registry) -> Pack:
-    """Its teams, workflows and templates may name other packs' agents. A pack that is missing is not its concern."""
-    packs = [registry.pack(name)]
-    if packs[0].templated or any(found.kind in ("team", "workflow") for found in packs[0].found):
-        for other in registry.settings.packs.keys() - {name}:
-            with suppress(Failure):
-                packs.append(registry.pack(other))
-    Library(packs)  # tells each pack where to find an agent
-    return packs[0]

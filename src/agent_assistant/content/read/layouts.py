@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -134,7 +133,7 @@ def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
 def _holds_permissions(tree: Tree, path: str, inner: str) -> bool:
     """Other programs have settings and policies too."""
     if inner in SETTINGS:
-        return path in tree.sizes and b'"permissions"' in Path(tree.locate(path)).read_bytes()
+        return path in tree.sizes and b'"permissions"' in tree.data(path)
     if inner.startswith("policies/") and not path.startswith(".gemini/"):
         return False
     return bool(PERMISSIONS.fullmatch(inner)) and (not inner.startswith("rules/") or path.startswith(".codex/"))

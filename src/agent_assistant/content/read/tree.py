@@ -34,7 +34,7 @@ class Tree:
 
     def _walk(self, folder: str, prefix: str, above: tuple[str, ...]) -> None:
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.name in IGNORED or entry.name.startswith("._"):
+            if is_ignored(entry.name):
                 continue
             path, real = prefix + entry.name, f"{above[-1]}{os.sep}{entry.name}"
             if entry.is_symlink():
@@ -95,18 +95,22 @@ class Tree:
         return [path[len(prefix) :] for path in self._sorted[first:last]]
 
     def is_lfs_pointer(self, path: str) -> bool:
-        if self.sizes.get(path, 0) not in LFS_POINTER_SIZES:
-            return False
-        with open(self.locate(path), "rb") as file:
-            return file.read(len(LFS_POINTER)) == LFS_POINTER
+        return self.sizes.get(path, 0) in LFS_POINTER_SIZES and self.data(path).startswith(LFS_POINTER)
+
+    def data(self, path: str) -> bytes:
+        return _read(self.locate(path))
 
     def text(self, path: str) -> str:
         if self.sizes[path] > MAX_TEXT_BYTES:
             raise Failure(f"it is over the limit of {MAX_TEXT_BYTES // 10**6} MB for one item")
-        return read_text(self.locate(path))
+        return _decoded(self.data(path))
 
     def toml(self, path: str) -> dict[str, Any]:
         return tomllib.loads(self.text(path))
+
+
+def is_ignored(name: str) -> bool:
+    return name in IGNORED or name.startswith("._")
 
 
 def too_big(source: str) -> Failure:
@@ -115,8 +119,16 @@ def too_big(source: str) -> Failure:
 
 
 def read_text(path: str | Path) -> str:
+    return _decoded(_read(path))  # text mode takes twice as long on small files
+
+
+def _read(path: str | Path) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def _decoded(data: bytes) -> str:
     try:
-        with open(path, "rb", buffering=0) as file:  # text mode takes twice as long on small files
-            return file.read().decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
