@@ -38,7 +38,8 @@ def always_on(rules: list[Rule], target: Target, as_file: Callable[[Rule, Target
     elif mine:
         block = block_of(mine, author, list(map(target.sibling, dict.fromkeys(readers))))
         cost = target.spec.context.rule + len(block.encode())
-        yield Wanted("always-on rules", "rule", [Part(target.instructions, BLOCK, block)], context_bytes=cost)
+        part = Part(target.instructions, BLOCK, block)
+        yield Wanted("always-on rules", "rule", [part], context_bytes=cost, holds=len(mine))
 
 
 def block_of(rules: list[Rule], author: Target, readers: list[Target]) -> str:

@@ -148,7 +148,8 @@ class Hub:
             note_size(len(text.encode()), folder + HUB, target)
         label = f"rules for {folder}" if folder else "always-on rules"
         cost = 0 if folder else target.spec.context.rule + len(self._block(folder, rules).encode())
-        return Wanted(label, "rule", outputs, context_bytes=cost)
+        holds = len(rules) + bool(self._hand_text(folder))
+        return Wanted(label, "rule", outputs, context_bytes=cost, holds=holds)
 
     def _parts(self, folder: str, rules: list[Rule], hidden: Sequence[str] = ()) -> Iterator[Part]:
         """What we keep in the folder's AGENTS.md. What it imports is in our block, so the import is turned off."""

@@ -40,6 +40,7 @@ class Wanted(Struct, frozen=True):
     context_bytes: int = 0
     pack: str = ""
     part_of: str = ""  # the label of its whole plugin
+    holds: int = 1  # the number of items, since rules may share one block
 
 
 def claim(kind: str, name: str) -> str:

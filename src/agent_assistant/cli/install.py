@@ -92,9 +92,7 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
             adoption = f"{count(adopted, 'file')} {'to adopt' if dry_run else 'adopted'}"
             changes = f"{changes}, {adoption}" if changes else adoption
         if goal and is_new and not dry_run:
-            changes = ("has " if goal.in_place else "installed ") + plans.holdings(
-                one.kind for one in outcome.items(name)
-            )
+            changes = ("has " if goal.in_place else "installed ") + plans.holdings(outcome.kinds(name))
         plans.echo_heading(name, f"{changes or 'nothing to change'} in {plans.place(plan)}")
         plans.echo_steps(plan, steps, dry_run=dry_run)
         if not job.force and npm_package.traces(plan, name):

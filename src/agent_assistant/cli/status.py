@@ -57,7 +57,7 @@ def _report(job: Job, outcome: Outcome) -> bool:
         return True
     for name in outcome.concerned():
         goal, off = outcome.goals[name], [step for step in outcome.steps(name) if step.state != "current"]
-        holds = plans.holdings(one.kind for one in outcome.items(name)) if goal else "not installed, but some is left"
+        holds = plans.holdings(outcome.kinds(name)) if goal else "not installed, but some is left"
         plans.echo_heading(name, f"{holds}; up to date" if goal and not off and not plan.interrupted else holds)
         # An item can have many entries in one file.
         for line in dict.fromkeys(_line(job, outcome, plan, step) for step in off):

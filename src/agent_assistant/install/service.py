@@ -66,6 +66,10 @@ class Outcome(Struct):
         written = [one for one in wanted if not (one.outputs and one.outputs[0].path in paths)]
         return [*written, *(goal.in_place if goal else ())]
 
+    def kinds(self, name: str) -> list[str]:
+        """The kind of each item that the assistant gets."""
+        return [one.kind for one in self.items(name) for _ in range(one.holds)]
+
 
 class Job:
     def __init__(
