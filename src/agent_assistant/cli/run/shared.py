@@ -31,6 +31,7 @@ from agent_assistant.runner.workspace.git import repository_top
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
 SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
+OUTCOME_COLOURS = {0: "green", 1: "red"}  # by exit code, so that the verdict stands out from the progress above it
 
 
 def not_blank(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -173,7 +174,9 @@ def report(history: History, as_json: bool, format_name: str | None) -> None:
         click.echo(FORMATS[format_name](history).encode(errors="replace"))  # UTF-8, whatever the console has
     else:
         has_tick = "✓".encode(sys.stdout.encoding or "utf-8", errors="ignore")  # a "?" would read as doubt
-        click.echo(summary.as_text(history).replace("✓", "✓" if has_tick else "OK"))
+        outcome, _, rest = summary.as_text(history).replace("✓", "✓" if has_tick else "OK").partition("\n")
+        click.secho(outcome, bold=True, fg=OUTCOME_COLOURS.get(exit_code(history.stopped.outcome), "yellow"))
+        click.echo(rest)
 
 
 @contextmanager
