@@ -1,3 +1,3 @@
 """Install one library into many coding assistants, and run debates between them."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
