@@ -35,7 +35,7 @@ def library_page() -> Iterator[str]:
     yield f"These are the built-in items. `{APP} show NAME --for ASSISTANT` prints one as that assistant gets it."
 
     yield f"## {len(commands)} commands"
-    yield "[Choosing a command](commands.md) explains the variants, and how each assistant spells them."
+    yield "[Commands and skills](commands.md) explains the variants, and how each assistant spells them."
     yield table("Command, What it does", ((code(one.name), one.description) for one in commands))
 
     yield f"## {len(agents)} agents"
@@ -56,7 +56,7 @@ def library_page() -> Iterator[str]:
     )
 
     yield f"## {len(skills)} skills"
-    yield "Two are installed by default, and the rest cost no context until [matched](skills.md)."
+    yield "Two are installed by default, and the rest cost no context until [matched](commands.md#skills)."
     yield "`install --with skills` installs them all."
     yield table("Domain, Skill, When", ((one.metadata["domain"], code(one.name), one.description) for one in skills))
 

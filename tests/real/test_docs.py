@@ -1,9 +1,8 @@
-"""Every command that the docs show is run, with the real assistants and a model that agrees to everything."""
+"""Every command in the docs' `sh` blocks is run, with the real assistants and a model that agrees to everything."""
 
 import json
 import re
 from itertools import count
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,11 +10,10 @@ import pytest
 from tests.files import SMALL_PACK, commit, git, write
 from tests.real.script import Say, Write, in_each_conversation
 from tests.runner.scripted import DONE, TASKS, critiques, listed, verifies
+from tests.test_docs import PAGES, name_of
 
 pytestmark = pytest.mark.real
 
-CHECKOUT = Path(__file__).parents[2]
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 SET_UP = re.compile(r"pipx |scripts/")  # test_setup.py runs these, or they are what runs the tests and benchmarks
 SHOWN_FILE = re.compile(r"\A(?:# |<!-- )([\w./-]+\.\w+)(?: -->)?\n")
 
@@ -98,7 +96,7 @@ def examples(page):
             yield {file[1]: block}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
 def test_the_examples_run(lab, page, tmp_path):
     for repository in ("obra/superpowers", "wshobson/agents"):
         plugin = SMALL_PACK | {"agents/debugger.md": "Debug.", ".claude-plugin/plugin.json": "{}"}

@@ -1,4 +1,4 @@
-"""The tables of an assistant.toml. Their keys are the fields below, and docs/assistants.md walks through them."""
+"""The tables of an assistant.toml. Their keys are the fields below, and docs/guide/extending.md has an example."""
 
 from typing import Any, Literal
 
