@@ -258,3 +258,10 @@ def test_show_prints_a_plugins_item_as_it_is_installed(run, use_pack):
     use_pack(KIT)
     assert run("show", "go").stdout == GO
     assert "then $end." in run("show", "go", "--for", "codex").stdout
+
+
+def test_two_assistants_in_one_root_each_have_shared_files_in_their_own_words(run, home, use_pack):
+    use_pack(KIT | {"commands/ship/fast.md": "Ship.", "notes/more.md": "Type `/ship:fast`."})
+    run("install", "gemini", "antigravity")
+    run("status", "--check")
+    assert {file.read_text() for file in home.rglob("more.md")} == {"Type `/ship:fast`.", "Type `/ship-fast`."}
