@@ -289,3 +289,17 @@ def test_a_config_file_is_parsed_as_often_for_many_programs_as_for_few(run, use_
         run("uninstall", assistant)
         counts.append(len(opened))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "asks"),
+    [("Bash|Read", "Bash", False), ("", "Bash", False), ("Bash", "Bash|Read", True), ("Bash", "", True)],
+)
+def test_a_hook_is_asked_about_again_only_if_it_would_fire_more_often(run, use_pack, old, new, asks):
+    def matching(matcher):
+        return {"hooks.json": json.dumps({"PreToolUse": [{"matcher": matcher, "hooks": [{"command": "true"}]}]})}
+
+    use_pack(matching(old))
+    run("install", "gemini", "--allow-programs")
+    use_pack(matching(new))
+    assert ("needs a yes" in run("install", "gemini").stdout) == asks

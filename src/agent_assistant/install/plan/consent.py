@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import cache
 
 from msgspec import Struct
 
+from agent_assistant.assistants.dialects.roots import FOR_THE_SHELL, PLACEHOLDER
 from agent_assistant.assistants.wanted import SHARED_FOLDER, File, Output, Part, Wanted
 from agent_assistant.base.formats import is_element, landmark_of
-from agent_assistant.install.plan.model import Plan, Step, Want, as_it_was
-from agent_assistant.install.programs.entries import HOOK_NAMES, has_fewer_entries
+from agent_assistant.install.plan.model import Plan, Step, Want
+from agent_assistant.install.programs.entries import HOOK_NAMES, fires_no_more, has_fewer_entries
 from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import Owned, address_of, digest, key_of
 from agent_assistant.install.state.root import PROGRAMS
@@ -83,15 +85,33 @@ def _only_takes_away(plan: Plan, files: list[File], agreed: dict[str, str]) -> b
 
 def _entries_taken_over(plan: Plan, offer: Offer) -> list[str]:
     """A plugin's hooks and servers in the config files. They go on working until the plugin may run them itself."""
-    parts = [part for part in offer.in_place if isinstance(part, Part)]
-    keys = {as_it_was(part)[0] for part in parts} | {key_of(part.address) for part in parts}
-    lineages = set(map(_lineage, keys))
+    lineages = {_lineage(key_of(part.address)) for part in offer.in_place if isinstance(part, Part)}
     return [
         key
         for shared in plan.before.shared.values()
         for key, entry in shared.parts.items()
         if (entry.pack == offer.pack and entry.item in offer.takes_over) or _lineage(key) in lineages
     ]
+
+
+def runs_already(want: Want[Part], installed: dict[str, str]) -> bool:
+    """Whether one of our entries starts the very same files today, on all the same occasions."""
+    for part in _spellings(want):
+        lineage = _lineage(key_of(part.address))
+        versions = (text for key, text in installed.items() if _lineage(key) == lineage)
+        if any(fires_no_more(_plain(part.text), _plain(text)) for text in versions):
+            return True
+    return False
+
+
+def _spellings(want: Want[Part]) -> list[Part]:
+    """An entry as we write it, and as the first release did, which ran its files in the pack itself."""
+    in_place = want.offer.in_place if want.offer else []
+    return [want.output, *(part for part in in_place if isinstance(part, Part))]
+
+
+def _plain(text: str) -> str:
+    return text.replace(FOR_THE_SHELL, PLACEHOLDER)
 
 
 def entries_to_hold(
@@ -102,12 +122,11 @@ def entries_to_hold(
     A hook has no name, and its command, event and position can all change. So in doubt it stays: a guard that runs
     twice is a cost, and one that is lost is a fault.
     """
-    succeeded = {*map(_lineage, accepted)} - {*map(_lineage, refused)}
-    succeeded |= {key for want in accepted.values() for key in want.keys_in_place()}
+    succeeded = _lineages(accepted.values()) - _lineages(refused.values())
     lists_accepted, lists_refused = _lists(accepted.values()), _lists(refused.values())
 
     def is_held(key: str, entry: Owned) -> bool:
-        if {key, _lineage(key)} & succeeded or consent.is_excluded(entry.item):
+        if _lineage(key) in succeeded or consent.is_excluded(entry.item):
             return False
         parent = address_of(key)[:-1]
         own_list = {(owner, entry.pack, parent) for owner in entry.owners}
@@ -120,10 +139,17 @@ def entries_to_hold(
     return {key for key, entry in leaving.items() if is_held(key, entry)}
 
 
+def _lineages(wants: Collection[Want[Part]]) -> set[str]:
+    return {_lineage(key_of(part.address)) for want in wants for part in _spellings(want)}
+
+
+@cache  # each entry is compared with every other
 def _lineage(key: str) -> str:
     """What the versions of an entry have in common, when its files or its other fields change."""
     address = address_of(key)
-    return _COPY.sub("", key_of((*address[:-1], landmark_of(address[-1])))) if is_element(address) else key
+    if not is_element(address):
+        return key
+    return _COPY.sub("", _plain(key_of((*address[:-1], landmark_of(address[-1])))))
 
 
 def _lists(wants: Collection[Want[Part]]) -> set[tuple[str, str, tuple[str, ...]]]:

@@ -8,14 +8,12 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from agent_assistant.assistants.dialects.roots import FOR_THE_SHELL, PLACEHOLDER
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Part, Wanted
-from agent_assistant.base.formats import element, is_element, landmark_of
 from agent_assistant.install.imported import Original
 from agent_assistant.install.plan.table import State
 from agent_assistant.install.programs.offers import Offer
-from agent_assistant.install.state.record import InstallRecord, Owned, digest, key_of
+from agent_assistant.install.state.record import InstallRecord, Owned, digest
 from agent_assistant.install.state.root import BACKUPS, Root
 
 AnOutput = TypeVar("AnOutput", File, Part)
@@ -54,18 +52,6 @@ class Want(Struct, Generic[AnOutput], dict=True):
         item = self.item if self.offer else ""
         pack = self.pack if self.offer or adopted else ""
         return Owned(self.hash, owners, executable, adopted, item, pack)
-
-    def keys_in_place(self) -> dict[str, str]:
-        """The key and text of the same entry as an older release wrote it, to run its files in the pack itself."""
-        parts = [part for part in (self.offer.in_place if self.offer else []) if isinstance(part, Part)]
-        return dict(map(as_it_was, parts))
-
-
-def as_it_was(part: Part) -> tuple[str, str]:
-    text, (*parent, last) = part.text.replace(FOR_THE_SHELL, PLACEHOLDER), part.address
-    if is_element(part.address):
-        last = element(landmark_of(last).replace(FOR_THE_SHELL, PLACEHOLDER), text)
-    return key_of((*parent, last)), text
 
 
 class Step(Struct, frozen=True):

@@ -1,13 +1,14 @@
 """Planning for our blocks and keys in files that belong to the user."""
 
 import os
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from agent_assistant.assistants.wanted import Part
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import BLOCK, Address, format_of, is_element
-from agent_assistant.install.plan.consent import Consent, entries_to_hold
+from agent_assistant.install.plan.consent import Consent, entries_to_hold, runs_already
 from agent_assistant.install.plan.elements import includes, lookalikes
 from agent_assistant.install.plan.model import FileChange, Plan, Step, Want
 from agent_assistant.install.plan.table import State, judge
@@ -135,11 +136,12 @@ class _Edit:
         assert want.offer
         if want.offer.obstacle:
             return False
-        # To start the very files that an entry of ours starts today allows nothing new.
-        for key, text in want.keys_in_place().items():
-            if key in self.recorded and self.recorded[key].hash == self._hash(key) == digest(text.encode()):
-                return True
-        return consent.approve(want.item, want.offer.runs)
+        return runs_already(want, self._intact) or consent.approve(want.item, want.offer.runs)
+
+    @cached_property
+    def _intact(self) -> dict[str, str]:
+        """The text of each of our entries that is as we wrote it."""
+        return {key: self.texts[key] or "" for key, entry in self.recorded.items() if self._hash(key) == entry.hash}
 
     def _plan_wanted(self, key: str, want: Want[Part], state: State) -> None:
         recorded = self.recorded.get(key)
