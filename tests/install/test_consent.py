@@ -2,17 +2,14 @@
 
 import json
 import os
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
 from agent_assistant.base.formats import keyed
-from agent_assistant.base.locations import data_folder
 from agent_assistant.cli import scope
-from agent_assistant.install.state.record import digest, key_of
-from agent_assistant.install.state.root import PROGRAMS, RECORD
+from agent_assistant.install.state.root import PROGRAMS
 from tests.files import commit, git, snapshot, write
 from tests.install.plugins import GUARD, commands, fire, hooks, plugin
 from tests.system import WINDOWS, sh
@@ -221,31 +218,6 @@ def test_two_assistants_in_one_root_share_a_copy_until_the_last_goes(run, home, 
     assert copied(home / ".gemini") == [".gitignore", "hooks/guard.sh"]
     run("uninstall", "antigravity")
     assert not (home / ".gemini").exists()
-
-
-def test_a_hook_that_runs_in_a_checkout_keeps_it_and_then_moves_to_a_copy(run, home, tmp_path):
-    """As format 1 was first written: no copy, and no word of an entry's pack."""
-    commit(tmp_path, plugin("one"))
-    run("pack", "add", tmp_path.as_uri(), "--name", "team")
-    [checkout] = data_folder().glob("packs/user/team/*")
-    command = f"export CLAUDE_PLUGIN_ROOT={shlex.quote(str(checkout))}; {GUARD}"
-    group = {"hooks": [{"type": "command", "command": command}]}
-    part = {"hash": digest(json.dumps(group, sort_keys=True).encode()), "owners": ["claude"]}
-    shared = {"settings.json": {"parts": {key_of(("hooks", "PreToolUse", f"[]{command}")): part}}}
-    record = {"format": 1, "assistants": {"claude": []}, "shared": shared}
-    write(
-        home / ".claude", {RECORD: json.dumps(record), "settings.json": json.dumps({"hooks": {"PreToolUse": [group]}})}
-    )
-    for version in ("two", "three"):
-        commit(tmp_path, plugin(version))
-        run("pack", "update")
-        run("install", "claude")
-    run("pack", "remove", "team")
-    assert fire(home) == ["one"]
-    run("pack", "add", tmp_path.as_uri(), "--name", "team", "--ref", checkout.name)
-    run("install", "claude")  # the same files need no new consent
-    run("pack", "remove", "team")
-    assert (fire(home), checkout.exists()) == (["one"], False)
 
 
 def test_a_project_gets_a_git_packs_scripts_and_every_clone_can_run_them(run, tmp_path, monkeypatch):

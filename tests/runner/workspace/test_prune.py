@@ -8,7 +8,6 @@ from agent_assistant.runner.log import store
 from agent_assistant.runner.workspace import prune
 from agent_assistant.runner.workspace.object_store import SNAPSHOTS, all_stores
 from tests.files import remove
-from tests.runner.engine.test_resume import APPROVAL
 from tests.runner.scripted import commit, edits, git, latest_run, reviews, write
 
 
@@ -102,17 +101,6 @@ def test_past_the_limit_the_oldest_go_but_not_the_latest_or_one_that_may_go_on(t
     monkeypatch.setattr(prune, "SIZE_LIMIT", 1)
     monkeypatch.setattr(prune, "ABANDONED_AFTER", -1)
     assert [replace_a_large_file()] == runs_with_snapshots()
-
-
-def test_a_run_of_the_first_release_resumes_and_undoes_and_then_leaves_nothing(team, command):
-    write({".env": "A=1"})
-    waiting = team("--reviewer", "host", exit=4)["run"]
-    as_first_released()
-    command("run", "team", "x", "--seat", "host", exit=4)
-    command("runs", "prune", "--all", latest_run().name)
-    command("runs", "reply", waiting, input=APPROVAL)
-    assert stored() == {"LIMIT = None\n"}
-    assert command("runs", "undo", waiting)["restored"] == ["app.py"]
 
 
 def test_the_next_run_trims_one_that_was_left_whole(team, monkeypatch):
