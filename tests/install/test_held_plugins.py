@@ -67,6 +67,7 @@ def test_excluded_items_go_and_the_manifest_follows(home, refuse):
 
 def test_what_stays_is_counted_and_leaves_no_trace(run, home, refuse):
     assert refuse(kit(), "--only", "agents/*", "--only", "servers/web") == ["web"]
+    assert not (home / WHOLE / "skills").exists()
     assert "1 plugin" in run("status").stdout
     run("uninstall", "claude")
     assert not (home / ".claude").exists()

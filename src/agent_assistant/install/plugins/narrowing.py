@@ -34,7 +34,7 @@ class Narrowing:
 
     @cached_property
     def excluded(self) -> list[Item]:
-        return [item for item in self.source.pack.left_out if item.plugin == self.plugin]
+        return [item for item in self.source.pack.all_left_out() if item.plugin == self.plugin]
 
     def __call__(self, installed: dict[str, bytes]) -> dict[str, bytes]:
         """The files that stay, each as it then is."""
