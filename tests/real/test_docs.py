@@ -102,6 +102,7 @@ def test_the_examples_run(lab, page, tmp_path):
         plugin = SMALL_PACK | {"agents/debugger.md": "Debug.", ".claude-plugin/plugin.json": "{}"}
         commit(tmp_path / repository, {f"plugins/python-development/{name}": text for name, text in plugin.items()})
         git(tmp_path / repository, "tag", "v2.0")
+    commit(tmp_path / "anthropics/skills", {"skills/pdf/SKILL.md": "---\ndescription: Reads PDFs\n---\nRead it.\n"})
     write(
         lab.home,
         {
