@@ -11,7 +11,8 @@ import pytest
 
 from agent_assistant.base import process
 from agent_assistant.base.git import require_git
-from agent_assistant.base.process import find_program, run_process, stop_all
+from agent_assistant.base.process import run_process, stop_all
+from agent_assistant.base.programs import find_program
 from tests.system import command_line, program, python
 
 # The child holds a connection to the test, and its parent is gone before it says so.

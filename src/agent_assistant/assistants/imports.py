@@ -47,5 +47,7 @@ def standing_alone(file: Path, text: str) -> str:
 
 def expanded(file: Path, text: str) -> str:
     """One of the user's own files, with all the prose that it imports."""
+    if "@" not in text:
+        return text.strip()
     more = imported_texts(file, text, lambda other: other.suffix.lower() in PROSE)
     return "\n\n".join(filter(None, [standing_alone(file, text), *more]))

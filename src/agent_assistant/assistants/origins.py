@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from fnmatch import fnmatchcase
+from functools import cache
 
 from agent_assistant.assistants.known import built_in, name_of
 
@@ -13,11 +14,21 @@ def origin_of(path: str, stated: dict[str, list[str]]) -> str:
     for alias, globs in stated.items():
         if any(fnmatchcase(path, glob) for glob in globs):
             return name_of(alias) or ""
-    listings, rooted = built_in().values(), f"/{path.lower()}"
-    by_ending = (one for one in listings for glob in one.pack_endings if fnmatchcase(rooted, f"*/{glob}"))
-    by_folder = (one for one in listings if path.startswith(f"{one.pack_folder}/"))
-    found = next(by_ending, None) or next(by_folder, None)
-    return found.name if found else ""
+    rooted = f"/{path.lower()}"
+    for glob, name in _by_ending().items():
+        if fnmatchcase(rooted, glob):
+            return name
+    return next((name for folder, name in _by_folder().items() if path.startswith(folder)), "")
+
+
+@cache
+def _by_ending() -> dict[str, str]:
+    return {f"*/{glob}": one.name for one in built_in().values() for glob in one.pack_endings}
+
+
+@cache
+def _by_folder() -> dict[str, str]:
+    return {f"{one.pack_folder}/": one.name for one in built_in().values() if one.pack_folder}
 
 
 def makers_of(plugin: str, paths: Container[str]) -> tuple[str, ...]:

@@ -31,11 +31,7 @@ def write(
     if private:
         mode &= 0o700
     try:
-        with open(_create(temporary, mode), "wb") as file:
-            file.write(data)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
+        _fill(_create(temporary, mode), data, sync)
         if like:
             os.chmod(temporary, mode)  # the umask narrowed it
             if sys.platform != "win32":
@@ -47,6 +43,17 @@ def write(
         with suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+def _fill(descriptor: int, data: bytes, sync: bool) -> None:
+    """With fewer system calls than `open` makes, which tells when thousands of small files are written."""
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+        if sync:
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _create(path: str, mode: int) -> int:

@@ -3,11 +3,10 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_assistant.base.errors import UsageError
-from agent_assistant.base.process import find_program
+from agent_assistant.base.programs import find_program
 
 HARDENING = (
     f"core.hooksPath={os.devnull}",
@@ -54,12 +53,11 @@ def environment_with(settings: Mapping[str, str]) -> dict[str, str]:
     return env
 
 
-@dataclass(frozen=True)
 class GitCall:
     """Where git runs, and its whole environment. What a failure means is for the caller to say."""
 
-    folder: Path
-    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    def __init__(self, folder: Path, env: Mapping[str, str] = os.environ) -> None:
+        self.folder, self.env = folder, env
 
     def run(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(_command(args), cwd=self.folder, env=self.env, input=stdin, capture_output=True)

@@ -17,6 +17,8 @@ from typing import IO, Any, TypeVar
 
 from msgspec import Struct
 
+from agent_assistant.base.programs import find_program
+
 T = TypeVar("T")
 
 OUTPUT_LIMIT = 32 << 20  # bytes kept of each stream; a program that prints without end loses the start
@@ -153,14 +155,6 @@ def wait_for(future: Future[Any], timeout: float) -> bool:
         if _stops != stops:
             raise KeyboardInterrupt
     return future.done()
-
-
-def find_program(name: str) -> str | None:
-    """Unlike shutil.which, this never looks in the working folder, where a project could plant an assistant."""
-    endings = os.environ.get("PATHEXT", ".EXE;.CMD").split(";") if sys.platform == "win32" else [""]
-    paths = (os.path.join(folder, name + ending) for folder in os.get_exec_path() for ending in endings)
-    files = (path for path in paths if os.path.isabs(path) and os.path.isfile(path))
-    return next((path for path in files if os.access(path, os.X_OK)), None)
 
 
 def _resolve(command: list[str]) -> list[str]:

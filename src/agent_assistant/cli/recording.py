@@ -1,6 +1,7 @@
 """Running a command so that its answer can be repeated."""
 
 import io
+import os
 import sys
 import time
 from importlib import import_module
@@ -35,11 +36,13 @@ def run_and_remember(words: list[str]) -> None:
         except SystemExit as end:
             sys.stdout.flush()
             watch.note_code(started)
-            exit_code = end.code
-    # A question, a wait, a fetch and a failure all go to stderr, and none of them is to be repeated.
-    if watch.is_wanted and watch.is_repeatable and not errors.copy and isinstance(exit_code, int):
-        answers.remember(words, watch, answers.Answer(bytes(output.copy), exit_code))
-    sys.exit(exit_code)
+            watch.stop()
+            exit_code = end.code if isinstance(end.code, int) else 1
+            # A question, a wait, a fetch and a failure all go to stderr, and none of them is to be repeated.
+            if watch.is_wanted and watch.is_repeatable and not errors.copy:
+                answers.remember(words, watch, answers.Answer(bytes(output.copy), exit_code))
+            sys.stderr.flush()
+            os._exit(exit_code)  # all is closed, and freeing every item and file would take a twentieth of the run
 
 
 def _copied(name: str) -> _Copying:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from functools import cache
 from pathlib import Path
 
 from agent_assistant.assistants.repository import Repository
@@ -10,7 +11,11 @@ from agent_assistant.base.secret_paths import TEMPLATE, is_env_file, is_secret
 
 
 def holds_credentials(path: str) -> bool:
-    name = posixpath.basename(path)
+    return _is_for_credentials(path.rpartition("/")[2])
+
+
+@cache  # thousands of files share a few names
+def _is_for_credentials(name: str) -> bool:
     return name == "settings.local.json" or (is_secret(name) and not TEMPLATE.search(name))
 
 

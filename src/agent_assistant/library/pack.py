@@ -23,6 +23,7 @@ from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.layouts import ASSISTANT_FOLDERS, Found
 from agent_assistant.content.read.tree import Tree
+from agent_assistant.content.screen.invisible import visible
 from agent_assistant.content.screen.plain import is_plain
 from agent_assistant.content.selection import Selection, item_names
 from agent_assistant.library.contents import Contents
@@ -162,7 +163,7 @@ class Pack:
         if self.name == BUILTIN:
             yield from self._read(kind, found, text)
             return
-        shown = text if text.isascii() else _visible(text)
+        shown = visible(text)
         for item in self._read(kind, found, shown):
             item = replace(item, plugin=found.plugin)
             if shown == text and is_plain(item, text) and not self._hides_text:
@@ -298,12 +299,6 @@ class Pack:
         # Any pack may build on the built-in partials, such as the role templates.
         trees = [self.tree] if self.name == BUILTIN else [self.tree, Tree(TEMPLATES)]
         return Composer(trees, lambda name: self.find_agent(name), trusted=self.name == BUILTIN)
-
-
-def _visible(text: str) -> str:
-    from agent_assistant.content.screen.invisible import visible
-
-    return visible(text)
 
 
 def _tidy(value: Any) -> Any:

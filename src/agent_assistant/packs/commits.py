@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.git import GitCall, environment_for_another_repository
-from agent_assistant.base.process import find_program
+from agent_assistant.base.programs import find_program
 from agent_assistant.content.read.tree import MAX_BYTES, MAX_FILES, too_big
 
 # No filter runs and no line end is converted, so that every machine gets the same bytes.

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_assistant.base.cache import watch
 from agent_assistant.base.git import GitCall, environment_for_another_repository
-from agent_assistant.base.process import find_program
+from agent_assistant.base.programs import find_program
 
 
 class GitList:

@@ -37,31 +37,32 @@ class Watch:
         self.is_repeatable = True
         self.wrappers = ExitStack()
 
-    def give_up(self) -> None:
-        self.is_repeatable = False
+    def stop(self) -> None:
         self.wrappers.close()
 
-    def note(self, *paths: str, read_at: int = 0) -> None:
-        new = [path for path in paths if path and path not in self.paths]
-        if not new:
-            return
-        read_at = read_at or time.time_ns()
-        with paused():
-            stamps = list(map(stamp, new))
-        self.paths.update(zip(new, map(hash, stamps), strict=True))
-        if any(is_doubtful(one, read_at) for one in stamps):
-            self.give_up()
+    def give_up(self) -> None:
+        self.is_repeatable = False
+        self.stop()
+
+    def note(self, path: str, read_at: int = 0) -> None:
+        if path and path not in self.paths:
+            self.paths[path] = 0  # following a link looks at this path again
+            found = stamp(path)
+            self.paths[path] = hash(found)
+            if is_doubtful(found, read_at or time.time_ns()):
+                self.give_up()
 
     def note_entries(self, folder: str) -> None:
         """`os.scandir` also gives the size and mode of each. Listing the folder here notes the folder itself."""
         with suppress(OSError):
-            self.note(*(folder + name for name in os.listdir(folder)))
+            for name in os.listdir(folder):
+                self.note(folder + name)
 
     def note_code(self, started: int) -> None:
         """Ours and our libraries', which can change while the version stays the same."""
         if self.is_repeatable:
-            files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
-            self.note(*filter(None, files), read_at=started)
+            for module in list(sys.modules.values()):
+                self.note(getattr(module, "__file__", None) or "", read_at=started)
 
 
 current: Watch | None = None
@@ -81,16 +82,15 @@ def watching() -> Iterator[Watch]:
         yield watch
 
 
-class paused:
-    """For our own looks, and for a program whose answer is asked for again. A class, since it is entered so often."""
-
-    def __enter__(self) -> None:
-        global current
-        self.watch, current = current, None
-
-    def __exit__(self, *error: object) -> None:
-        global current
-        current = self.watch
+@contextmanager
+def paused() -> Iterator[None]:
+    """For a program whose answer is asked for again before ours is repeated."""
+    global current
+    watch, current = current, None
+    try:
+        yield
+    finally:
+        current = watch
 
 
 def allow_repeating() -> None:

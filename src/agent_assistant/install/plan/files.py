@@ -14,6 +14,7 @@ from agent_assistant.install.plan.model import FileChange, Plan, Step, Want
 from agent_assistant.install.plan.table import State, judge
 from agent_assistant.install.state.record import Displaced, Owned, digest
 from agent_assistant.install.state.root import folders_of
+from agent_assistant.library.credentials import holds_credentials
 
 
 def plan_wanted_file(plan: Plan, want: Want[File]) -> None:
@@ -80,11 +81,7 @@ def _hash(data: bytes | None, want: Want[File] | None) -> str | None:
 
 
 def _is_private(plan: Plan, want: Want[File]) -> bool:
-    if plan.root.is_project or want.pack == BUILTIN:
-        return False
-    from agent_assistant.library.credentials import holds_credentials  # only a pack's files pay for the import
-
-    return holds_credentials(want.output.path)
+    return not plan.root.is_project and want.pack != BUILTIN and holds_credentials(want.output.path)
 
 
 def _has_wrong_mode(plan: Plan, want: Want[File], recorded: Owned) -> bool:

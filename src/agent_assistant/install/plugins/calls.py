@@ -14,8 +14,7 @@ from agent_assistant.content.items import Item
 NAME_TOOLS = ("body", "matcher", "tools", "denied", "allowed_tools", "extra", "as_written")  # an item's fields
 _NAME = r"\w[\w-]*+(?::\w[\w-]*+)*+"
 _QUOTE = r"""[`"'*]{0,2}"""
-_CALL = re.compile(
-    rf"""(?x)
+_CALL = rf"""(?x)
       (?<![^\s`"'(*\[|]) (?<!GET[ ])(?<!POST[ ])(?<!PUT[ ])(?<!DELETE[ ])
       / (?P<typed>{_NAME}) (?![/=]|\.\w|`?[ ](?:endpoint|route|page|path|director|folder))
     | (?<![\w:/.$-]) (?:
@@ -24,9 +23,9 @@ _CALL = re.compile(
       | (?P<name>{_NAME}) (?={_QUOTE}[ ](?P<noun>skill|(?:sub)?agent)\b)
       | (?P<full>\w[\w-]*+:{_NAME})
     )"""
-)
 # Every call has one of these in its line. _CALL is slow, so it sees only those lines.
-_HINT = re.compile(r"(?:/\w|:\w|skill|Skill|agent).*")
+# One search for each is several times quicker than one for all, since it can skip ahead to its first letter.
+_HINTS = [re.compile(rf"{hint}.*") for hint in (r"/\w", r":\w", "kill", "agent")]
 
 
 class Calls:
@@ -52,7 +51,7 @@ class Calls:
 
     def rewrite(self, text: str) -> str:
         pieces, position = [], 0
-        for found in _calls_in(text):
+        for found in calls_in(text):
             pieces += [text[position : found.start()], self._call(found)]
             position = found.end()
         return "".join([*pieces, text[position:]])
@@ -70,14 +69,15 @@ class Calls:
 
 
 @cache  # each assistant gets the same text
-def _calls_in(text: str) -> list[re.Match[str]]:
+def calls_in(text: str) -> list[re.Match[str]]:
     calls: list[re.Match[str]] = []
-    end = 0
-    while hint := _HINT.search(text, end):
-        start = text.rfind("\n", 0, hint.start()) + 1
-        end = hint.end()
-        calls += _CALL.finditer(text, start, end)
+    for start, end in sorted({line for hint in _HINTS for line in _lines_with(hint, text)}):
+        calls += re.compile(_CALL).finditer(text, start, end)
     return calls
+
+
+def _lines_with(hint: re.Pattern[str], text: str) -> list[tuple[int, int]]:
+    return [(text.rfind("\n", 0, found.start()) + 1, found.end()) for found in hint.finditer(text)]
 
 
 def _full_names(item: Item) -> list[str]:

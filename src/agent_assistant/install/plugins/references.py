@@ -24,7 +24,7 @@ _STARTS = {
     "project": rf"(?<![\w./~}}-])(?:\./)?{_OWN_FOLDER}(?=/skills/)",
 }
 _ROOTED = "|".join(f"(?P<{form}>{start})" for form, start in _STARTS.items())
-_REFERENCE = re.compile(
+_REFERENCE = (
     rf"(?=[$%~.\]])(?:(?:{_ROOTED})(?:(?P<quote>[\"']?)/(?P<rest>{_PATH}))?"
     rf"|\]\((?P<link>[\w.]{_PATH})(?=[)#\s])"
     rf"|(?<![\w./~}})-])(?P<up>\.\./{_PATH}))"
@@ -50,7 +50,7 @@ def references_in(text: str) -> tuple[Reference, ...]:
 
 
 def _references(text: str) -> Iterator[Reference]:
-    for found in _REFERENCE.finditer(text):
+    for found in re.finditer(_REFERENCE, text):
         form = next(form for form in (*_STARTS, "link", "up") if found[form])
         if form == "root" and roots.is_own_variable(found["root"], text):
             continue

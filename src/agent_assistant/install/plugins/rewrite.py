@@ -3,7 +3,7 @@
 import posixpath
 import re
 from codecs import BOM_UTF8
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,13 +13,14 @@ from agent_assistant.assistants.wanted import File
 from agent_assistant.base.text import edit_text
 from agent_assistant.content.items import Asset, Command, Item, Skill
 from agent_assistant.content.read.layouts import PAPERWORK
-from agent_assistant.install.plugins.calls import Calls
+from agent_assistant.install.plugins.calls import Calls, calls_in
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
 from agent_assistant.install.plugins.shared import SharedFiles, spelled
 from agent_assistant.install.plugins.sources import inside, is_for_maintainers, is_text, is_within, join
 from agent_assistant.install.state.root import folders_of
 
 DATA = "${CLAUDE_PLUGIN_DATA}"
+SCRIPT_FOLDERS = ("scripts/", "bin/")
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(?:ba|z)?sh\b")
 
 
@@ -31,6 +32,8 @@ class Rewriter:
         self.source, self.target = shared.source, shared.target
 
     def item(self, item: Item) -> Item:
+        if not _may_change(item):
+            return item
         skill = posixpath.dirname(item.source) if isinstance(item, Skill) else None
         place = None if skill is None else self.shared.skills.get(skill)
         edit = partial(self._main_text, file=item.source, skill=skill, place=place)
@@ -103,7 +106,7 @@ class Rewriter:
             pieces += [text[position : reference.start], spelled(there, reference, self.target, place)]
             position = reference.end
         edited = "".join([*pieces, text[position:]])
-        if is_main and skill and ("scripts/" in edited or "bin/" in edited):
+        if is_main and skill and any(folder in edited for folder in SCRIPT_FOLDERS):
             return self._own_scripts(edited, skill)
         return edited
 
@@ -176,6 +179,17 @@ class WholeRewriter(Rewriter):
 
     def _leads_there(self, reference: Reference, place: str | None, there: str) -> bool:
         return reference.form in ("link", "up", "skill") and is_within(there, self.folder)
+
+
+def _may_change(item: Item) -> bool:
+    if item.extra or (isinstance(item, Command) and item.allowed_tools) or (isinstance(item, Skill) and item.assets):
+        return True
+    return _names_something(item.body) or _names_something(item.description)
+
+
+@cache  # each assistant gets the same text
+def _names_something(text: str) -> bool:
+    return bool(calls_in(text) or references_in(text)) or any(sign in text for sign in (DATA, *SCRIPT_FOLDERS))
 
 
 def _looked_up(names: dict[str, str], text: str) -> str:

@@ -27,22 +27,17 @@ HARMLESS = (
 _CHOICE_OF_MODEL = re.compile(r"model|model_(?:reasoning_\w+|verbosity)|nickname_candidates")
 _SHELL = re.compile(r"(?i)(?:bash|powershell|shell|monitor)\b|[^(]*\*")
 # Most commands can be made to run another (`find -exec`, `git -c`, `npm run`), so those that are narrow are listed.
-_NARROW = re.compile(
-    r"""Bash\((?:
+_NARROW = r"""(?x)Bash\((?:
       git\ (?:status|diff|log|show|blame|branch|rev-parse|ls-files|add|commit)
     | gh\ (?:pr|issue|run|release|repo|label)\ (?:view|list|diff|checks|status) | gh\ search
     | ls | pwd | cat | head | tail | wc | grep | date | which
     | (?:\{RUNNER\}|agent-assistant)\ (?:skills\ match|runs\ show)
-    )(?:[:\ ][\w\ *:./=-]*)?\)""",
-    re.VERBOSE,
-)
+    )(?:[:\ ][\w\ *:./=-]*)?\)"""
 # Nobody is asked about these anyway. A bare `Read` is not one: it reads the whole disk, where `Write` writes to it.
-_NEVER_ASKED = re.compile(
-    r"""AskUserQuestion | Todo(?:Read|Write) | Task(?:Create|Get|List|Update) | (?:Task|Agent)(?:\([^()]*\))?
+_NEVER_ASKED = r"""(?x)
+    AskUserQuestion | Todo(?:Read|Write) | Task(?:Create|Get|List|Update) | (?:Task|Agent)(?:\([^()]*\))?
     | (?:Read|Grep|Glob)\((?!.*\.\.)[\w.*][\w.*/-]*\)  # within the project
-    """,
-    re.VERBOSE,
-)
+    """
 _UNNESTED_WORD = re.compile(r"(?:\([^()]*\)|[^,\s])+")
 _SHELL_BLOCK = re.compile(r"(?s)```!.*?(?:```|\Z)")
 
@@ -75,9 +70,9 @@ def grants_of(item: Item) -> dict[str, Any]:
 
 
 def _needs_no_consent(tool: str, item: Item) -> bool:
-    if _NARROW.fullmatch(tool):
+    if re.fullmatch(_NARROW, tool):
         return not inline_shell(item)
-    return bool(_NEVER_ASKED.fullmatch(tool))
+    return bool(re.fullmatch(_NEVER_ASKED, tool))
 
 
 def is_for_tools_only(grants: dict[str, Any]) -> bool:

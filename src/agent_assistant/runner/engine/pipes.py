@@ -2,7 +2,7 @@
 
 import re
 
-from agent_assistant.base.process import find_program
+from agent_assistant.base.programs import find_program
 
 CUT_OFF = 141  # the exit code of a program whose reader has gone
 QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from agent_assistant.base.process import find_program
+from agent_assistant.base.programs import find_program
 from agent_assistant.runner.seats.clis.headless import Cli, dig, edited_files, events, last_event, total
 from agent_assistant.runner.seats.contract import Answer, Request, SeatFailed
 

@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from agent_assistant.base.errors import UsageError
-from agent_assistant.base.process import Finished, find_program, run_process
+from agent_assistant.base.process import Finished, run_process
+from agent_assistant.base.programs import find_program
 from agent_assistant.base.text import shortened
 from agent_assistant.runner.seats.contract import Request, Seat, SeatFailed, SeatTimedOut
 
