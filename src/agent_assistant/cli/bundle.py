@@ -24,8 +24,9 @@ def command(manifest: Path, output: Path | None, prompt: str, as_json: bool) -> 
       agent-assistant bundle review.yaml -o bundle.md
       agent-assistant bundle review.json --prompt "Find the race" | less
     """
-    from agent_assistant.runner.bundle.bundle import left_out_lines, make_bundle
+    from agent_assistant.runner.bundle.bundle import make_bundle
     from agent_assistant.runner.bundle.manifest import load_manifest
+    from agent_assistant.runner.bundle.selection import left_out_lines
 
     if output and output.resolve() == manifest.resolve():
         raise UsageError(f"{output} is the manifest, and would be overwritten. Choose another output file.")

@@ -1,12 +1,17 @@
 import click
 
 from agent_assistant.cli.output import echo_json, echo_table, json_option
-from agent_assistant.runner.seats import config
-from agent_assistant.runner.seats.config_file import config_path
 
-key_argument = click.argument(
-    "key", shell_complete=lambda ctx, param, start: [key for key in config.OPTIONS if key.startswith(start)]
-)
+# The seats are imported by each command, since the program's own --help imports this module.
+
+
+def _keys(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from agent_assistant.runner.seats.config import OPTIONS
+
+    return [key for key in OPTIONS if key.startswith(start)]
+
+
+key_argument = click.argument("key", shell_complete=_keys)
 
 
 @click.group("config")
@@ -33,6 +38,9 @@ def show(as_json: bool) -> None:
     Example:
       agent-assistant config show --json
     """
+    from agent_assistant.runner.seats import config
+    from agent_assistant.runner.seats.config_file import config_path
+
     values = config.load_values()
     if as_json:
         echo_json({"path": config_path(), "settings": {key: values.get(key) for key in config.OPTIONS}})
@@ -52,6 +60,8 @@ def set_(key: str, value: str) -> None:
       agent-assistant config set seats.executor codex
       agent-assistant config set llama.url http://127.0.0.1:11434/v1
     """
+    from agent_assistant.runner.seats import config
+
     click.echo(f"{config.full_key(key)} = {config.set_value(key, value)}")
 
 
@@ -64,4 +74,6 @@ def unset(key: str) -> None:
     Example:
       agent-assistant config unset seats.executor
     """
+    from agent_assistant.runner.seats import config
+
     click.echo(f"{config.full_key(key)} {'is no longer' if config.unset_value(key) else 'was not'} set")

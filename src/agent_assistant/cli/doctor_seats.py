@@ -5,7 +5,6 @@ from typing import NoReturn
 import click
 
 from agent_assistant.cli.output import echo_json
-from agent_assistant.runner.seats.probe import seats_to_try, try_seat
 
 option = click.option(
     "--seats", is_flag=True, help="Only send each seat one tiny turn, to test its login. This uses a few tokens."
@@ -14,6 +13,8 @@ option = click.option(
 
 def report(as_json: bool) -> NoReturn:
     """Exits with 1 if a seat gave no answer, or if there is none."""
+    from agent_assistant.runner.seats.probe import seats_to_try, try_seat
+
     results = []
     for seat in seats_to_try():
         problem = try_seat(seat)

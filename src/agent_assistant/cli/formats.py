@@ -1,4 +1,4 @@
-"""--format, which gives a run's result to another tool."""
+"""Printing a run's result: as text, as JSON, or with --format for another tool."""
 
 import io
 import sys
@@ -9,11 +9,15 @@ from typing import TextIO
 import click
 
 from agent_assistant.base.errors import UsageError
+from agent_assistant.cli.output import echo_json
+from agent_assistant.runner.log.events import exit_code
 from agent_assistant.runner.log.history import History
+from agent_assistant.runner.report import summary
 from agent_assistant.runner.report.annotations import as_annotations, defused
 from agent_assistant.runner.report.markdown import as_markdown
 from agent_assistant.runner.report.sarif import as_sarif
 
+OUTCOME_COLOURS = {0: "green", 1: "red"}  # by exit code, so that the verdict stands out from the progress above it
 FORMATS: dict[str, Callable[[History], str]] = {"markdown": as_markdown, "sarif": as_sarif, "github": as_annotations}
 
 
@@ -47,3 +51,17 @@ format_option = click.option(
 def require_one_format(as_json: bool, format_name: str | None) -> None:
     if as_json and format_name:
         raise UsageError("--json and --format each say what is printed. Pass one.")
+
+
+def echo_result(history: History, as_json: bool, format_name: str | None) -> None:
+    if as_json:
+        echo_json(summary.as_data(history))
+    elif format_name:
+        if not history.stopped.final:  # no format says how to carry on
+            click.echo(summary.as_text(history), err=True)
+        click.echo(FORMATS[format_name](history).encode(errors="replace"))  # UTF-8, whatever the console has
+    else:
+        has_tick = "✓".encode(sys.stdout.encoding or "utf-8", errors="ignore")  # a "?" would read as doubt
+        outcome, _, rest = summary.as_text(history).replace("✓", "✓" if has_tick else "OK").partition("\n")
+        click.secho(outcome, bold=True, fg=OUTCOME_COLOURS.get(exit_code(history.stopped.outcome), "yellow"))
+        click.echo(rest)

@@ -10,7 +10,6 @@ from agent_assistant.base.errors import Failure
 from agent_assistant.runner.log import store
 from agent_assistant.runner.log.event_log import Log
 from agent_assistant.runner.log.events import Undone
-from agent_assistant.runner.log.history import History
 from agent_assistant.runner.openspec import journal
 
 
@@ -56,7 +55,7 @@ def _remind_of_waiting_runs(folder: Path) -> None:
     for run in store.folders(folder):
         with suppress(Failure):  # one damaged log does not hide the others
             log = Log.read(run)
-            history = History(log.events)
+            history = log.history
             waiting = history.stopped.waiting
             # A log that came with a cloned repository gets no word into the model's context.
             if waiting and not history.last(Undone) and store.is_trusted(log):

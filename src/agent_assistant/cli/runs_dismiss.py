@@ -5,7 +5,9 @@ import click
 from agent_assistant.base.text import printable
 from agent_assistant.cli.output import echo_json, json_option
 from agent_assistant.cli.run import shared
+from agent_assistant.cli.runs_shared import project_root
 from agent_assistant.runner.log import store
+from agent_assistant.runner.protocols.review import memory
 
 
 @click.command()
@@ -20,9 +22,7 @@ def dismiss(ids: tuple[str, ...], reason: str, run: str | None, as_json: bool) -
     Examples:
       agent-assistant runs dismiss F1 --reason "Zero means no limit"
     """
-    from agent_assistant.runner.protocols.review import memory
-
-    root = shared.project_root()
+    root = project_root()
     reviews = memory.review_folders(root)
     folder = reviews[-1] if reviews and not run else store.find(root, run)
     points = memory.dismiss(root, folder, [id.upper() for id in ids], reason)

@@ -5,13 +5,11 @@ import click
 from agent_assistant.base.errors import UsageError
 from agent_assistant.base.text import printable
 from agent_assistant.cli.output import count, echo_json, json_option
-from agent_assistant.cli.run import shared
-from agent_assistant.cli.runs_undo import run_argument
-from agent_assistant.cli.seating import on_terminal
+from agent_assistant.cli.runs_shared import project_root, run_argument
+from agent_assistant.cli.terminal import on_terminal
 from agent_assistant.runner import lessons
 from agent_assistant.runner.log import store, trust
 from agent_assistant.runner.log.event_log import Log
-from agent_assistant.runner.log.history import History
 
 
 @click.command()
@@ -30,9 +28,9 @@ def learn(run: str | None, keep: tuple[str, ...], as_json: bool) -> None:
       agent-assistant runs learn
       agent-assistant runs learn --keep F1 --keep "F2=Amounts are whole cents, never floats."
     """
-    root = shared.project_root()
+    root = project_root()
     log = Log.read(store.find(root, run))
-    history = History(log.events)
+    history = log.history
     if warning := trust.warning_for(log):
         raise UsageError(f"{warning} No lesson is taken from it.")
     if history.stopped.outcome in ("waiting", "interrupted"):

@@ -6,21 +6,15 @@ import click
 
 from agent_assistant.base.text import printable, shown
 from agent_assistant.cli.output import count, echo_json, json_option
-from agent_assistant.cli.run import shared
-from agent_assistant.cli.seating import on_terminal
+from agent_assistant.cli.runs_shared import confirm, project_root, run_argument, yes_option
+from agent_assistant.cli.terminal import on_terminal
 from agent_assistant.runner.log import store, trust
 from agent_assistant.runner.log.event_log import Log
 from agent_assistant.runner.workspace import prune as pruning
 from agent_assistant.runner.workspace.undo import Plan, undo_run
 
-run_argument = click.argument("run", required=False)
-yes_option = click.option("--yes", is_flag=True, help="Accept the log of a run that you did not start here.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 UNSURE = "changed while the run was at work, perhaps by you, a check or another run"
-
-
-def confirm(warning: str) -> bool:
-    return on_terminal() and click.confirm(f"{warning}\nGo on?", err=True)
 
 
 @click.command()
@@ -37,7 +31,7 @@ def undo(run: str | None, everything: bool, dry_run: bool, yes: bool, as_json: b
       agent-assistant runs undo --dry-run
       agent-assistant runs undo
     """
-    root = shared.project_root()
+    root = project_root()
     folder = store.find(root, run)
     if not (yes or dry_run):
         trust.require_consent_to_undo(Log.read(folder), confirm)
@@ -97,7 +91,7 @@ def prune(run: str | None, unfinished: bool, backups: bool, dry_run: bool, as_js
       agent-assistant runs prune --dry-run
       agent-assistant runs prune --all
     """
-    root = shared.project_root()
+    root = project_root()
     named = [store.find(root, run).name] if run else []
     pruned = pruning.prune(root, named, unfinished, dry_run)
     saved = pruning.prune_backups(root, dry_run or not backups)

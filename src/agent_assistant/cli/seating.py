@@ -1,20 +1,16 @@
 """Seating a run's roles, with questions on a terminal for those that have no seat yet."""
 
-import sys
 from collections.abc import Mapping, Sequence
 
 import click
 
 from agent_assistant.base.errors import UsageError
+from agent_assistant.cli.terminal import on_terminal
 from agent_assistant.runner.seats import assign
 from agent_assistant.runner.seats.config import set_value
 from agent_assistant.runner.seats.contract import Seat
 from agent_assistant.runner.seats.registry import SEATS, parse_seat, usable
 from agent_assistant.runner.seats.waiting import Human
-
-
-def on_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def choose_seats(

@@ -9,8 +9,7 @@ from agent_assistant.base.errors import UsageError
 from agent_assistant.base.secret_paths import is_secret
 from agent_assistant.base.text import decoded, inline, one_line
 from agent_assistant.content.screen.invisible import visible
-from agent_assistant.runner.engine.findings import RUNNER
-from agent_assistant.runner.log.history import History, Point
+from agent_assistant.runner.log.history import RUNNER, History, Point
 from agent_assistant.runner.workspace.git import repository_top
 from agent_assistant.runner.workspace.hiding import Hider
 

@@ -95,7 +95,7 @@ def resume(
     """
     with store.locked(root, folder, patience=store.ENDING):
         log = Log.read(folder)
-        history = History(log.events)
+        history = log.history
         if history.last(Undone):
             raise UsageError(f"Run {folder.name} was undone, so it cannot go on. Start a new run.")
         if history.is_stranded:

@@ -1,10 +1,11 @@
 import click
 
-from agent_assistant.cli.ci.action import action
-from agent_assistant.cli.ci.hooks import pre_commit, pre_push
+from agent_assistant.cli.subcommands import Subcommands
+
+PLACES = {"pre-commit": "ci.hooks:pre_commit", "pre-push": "ci.hooks:pre_push", "action": "ci.action:action"}
 
 
-@click.group("ci", commands=[pre_commit, pre_push, action])
+@click.group("ci", cls=Subcommands, places=PLACES)
 def command() -> None:
     """Review from a git hook.
 

@@ -71,7 +71,7 @@ def _review() -> int:
     if not printed:
         raise UsageError("The review could not start. The log says why.")
     # By its id: a pull request can bring logs of its own, with any date.
-    history = History(Log.read(store.find(top, json.loads(printed)["run"])).events)
+    history = Log.read(store.find(top, json.loads(printed)["run"])).history
     click.echo(as_annotations(history))
     _append("GITHUB_STEP_SUMMARY", as_markdown(history, LARGEST_SUMMARY))
     _append("GITHUB_OUTPUT", f"outcome={history.stopped.outcome}")
@@ -110,15 +110,8 @@ def _review_options() -> list[str]:
 def _run(*arguments: str) -> tuple[int, str]:
     """Our own command, with its exit code and stdout. It gets no input as a variable, so no seat gets the token."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("INPUT_")}
-    command = [
-        sys.executable,
-        "-I",
-        "-X",
-        "utf8",
-        "-m",
-        "agent_assistant",
-        *arguments,
-    ]  # -I: not the checkout's modules
+    python = [sys.executable, "-I", "-X", "utf8"]  # -I: not the checkout's modules
+    command = [*python, "-m", "agent_assistant", *arguments]
     with TemporaryFile() as stdout:
         with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE) as run:
             for line in run.stderr or ():

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from agent_assistant.base.errors import UsageError
-from agent_assistant.cli.run import review
 from agent_assistant.runner.workspace import outgoing
 from agent_assistant.runner.workspace.outgoing import Push
 from agent_assistant.runner.workspace.target import repository_of
@@ -78,6 +77,9 @@ def _review_each(targets: list[list[str]], options: Iterable[str]) -> None:
     """With no target no seat is needed, so the hook also passes for someone who has none."""
     if not targets:
         click.echo("There is nothing new to review.")
+        return
+    from agent_assistant.cli.run import review
+
     _leave_hook_environment()
     for target in targets:
         arguments = [*target, "--allow-empty", *options]

@@ -1,27 +1,14 @@
 """`run PROTOCOL`. Each protocol's command is the `command` of its own module here."""
 
-from importlib import import_module
-
 import click
 
-from agent_assistant.base.errors import unknown
+from agent_assistant.cli.subcommands import Subcommands
 from agent_assistant.runner.protocols import PROTOCOLS, module_name
 
-
-class Protocols(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(PROTOCOLS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in PROTOCOLS:
-            if ctx.resilient_parsing or cmd_name.startswith("-"):
-                return None
-            raise unknown("protocol", cmd_name, PROTOCOLS)
-        found: click.Command = import_module(f"{__name__}.{module_name(cmd_name)}").command
-        return found
+PLACES = {protocol: f"run.{module_name(protocol)}:command" for protocol in PROTOCOLS}
 
 
-@click.group("run", cls=Protocols)
+@click.group("run", cls=Subcommands, places=PLACES, noun="protocol")
 def command() -> None:
     """Hold a debate between assistants, with the protocol kept by code.
 

@@ -5,7 +5,7 @@ import click
 from agent_assistant.base.errors import UsageError, unknown
 from agent_assistant.cli.output import count
 from agent_assistant.cli.run.shared import Common, common_options, seat_option
-from agent_assistant.cli.seating import on_terminal
+from agent_assistant.cli.terminal import on_terminal
 from agent_assistant.runner.openspec.change import targets, ticked_tasks
 from agent_assistant.runner.openspec.journal import changes_folder, open_changes
 from agent_assistant.runner.protocols.battle_test.protocol import ROUNDS

@@ -5,8 +5,8 @@ import click
 from agent_assistant.base.errors import UsageError
 from agent_assistant.base.text import one_line
 from agent_assistant.cli.run.shared import Common, common_options, seat_option
-from agent_assistant.runner.bundle.bundle import make_bundle
 from agent_assistant.runner.bundle.manifest import manifest_of
+from agent_assistant.runner.bundle.selection import Selection
 from agent_assistant.runner.protocols.debate.protocol import ROUNDS, Options, debate_roles, most_turns
 
 
@@ -31,7 +31,7 @@ def command(file: str, lens: tuple[str, ...], common: Common, **seats: str | Non
     if not all(lenses):
         raise UsageError("A --lens is empty. Name an angle, like cost, operations or security.")
     manifest = manifest_of([file])
-    if not any(make_bundle(Path.cwd(), manifest).sizes.values()):
+    if not any(Selection(Path.cwd(), manifest).sizes.values()):
         raise UsageError(f"{file} is empty, so there is nothing to debate. Write the document first.")
     common.start(
         "debate",

@@ -5,8 +5,8 @@ import click
 
 from agent_assistant.base.errors import UsageError
 from agent_assistant.cli.run.shared import Common, check_option, common_options, not_blank, seat_option
-from agent_assistant.runner.bundle.bundle import make_bundle
 from agent_assistant.runner.bundle.manifest import load_manifest, manifest_of
+from agent_assistant.runner.bundle.selection import Selection
 from agent_assistant.runner.lessons import project_rules
 from agent_assistant.runner.protocols.red_team.personas import BUILT_IN, choose_personas
 from agent_assistant.runner.protocols.red_team.protocol import PROMPT, ROUNDS, Options, most_turns
@@ -45,7 +45,7 @@ def command(
     if bool(paths) == bool(manifest):
         raise UsageError("Say what to review, either as one PATH or more or with --manifest FILE.")
     wanted = load_manifest(manifest) if manifest else manifest_of(paths)
-    make_bundle(Path.cwd(), wanted)  # to refuse a wrong path before anything is started
+    Selection(Path.cwd(), wanted)  # to refuse a wrong path before anything is started
     personas = choose_personas(persona, max(1, len(reviewer)))
     roles = methods(reviewer="reviewer", executor="implementer")
     skills = skills_for(f"{wanted.title}\n{prompt}") if executor else {}

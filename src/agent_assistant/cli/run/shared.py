@@ -1,7 +1,6 @@
 """The options that every protocol takes, and the way that every sitting ends."""
 
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,26 +11,24 @@ from typing import Any, NoReturn
 
 import click
 
-from agent_assistant.cli.formats import FORMATS
-from agent_assistant.cli.output import echo_json, json_option
+from agent_assistant.cli.formats import echo_result
+from agent_assistant.cli.output import json_option
 from agent_assistant.cli.run.interview import interview
 from agent_assistant.cli.run.progress import progress
-from agent_assistant.cli.seating import choose_seats, on_terminal
+from agent_assistant.cli.seating import choose_seats
+from agent_assistant.cli.terminal import on_terminal
 from agent_assistant.runner import lifecycle
 from agent_assistant.runner.engine.hidden import hidden_history
 from agent_assistant.runner.engine.recorder import Listener
 from agent_assistant.runner.log.events import FORMAT, Settings, exit_code
 from agent_assistant.runner.log.history import History
 from agent_assistant.runner.log.store import RUNS, folders
-from agent_assistant.runner.openspec.journal import changes_folder
 from agent_assistant.runner.report import summary
 from agent_assistant.runner.seats.registry import kind_of
-from agent_assistant.runner.workspace.git import repository_top
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
 SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
-OUTCOME_COLOURS = {0: "green", 1: "red"}  # by exit code, so that the verdict stands out from the progress above it
 
 
 def not_blank(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -60,17 +57,6 @@ def check_option(*, required: bool = False) -> Decorator:
 def timeout_option(default: float | None) -> Decorator:
     text = "The time for each turn and each check."
     return click.option("--timeout", type=SECONDS, default=default, show_default=True, metavar="SECONDS", help=text)
-
-
-def project_root() -> Path:
-    """Where `runs` looks: here, or failing that where a review or a battle test that was started here keeps its run."""
-    here = Path.cwd().resolve()
-    if folders(here):
-        return here
-    changes = changes_folder(here)
-    return next(
-        (root for root in (changes and changes.parents[1], repository_top(here)) if root and folders(root)), here
-    )
 
 
 @dataclass(frozen=True)
@@ -161,22 +147,8 @@ def conduct(sit: Callable[[Listener], History], as_json: bool, root: Path, forma
         sit = partial(lifecycle.resume, root, root / RUNS / history.started.run, history.settings, reply=reply)
     if history.started.format < FORMAT:  # its first events were stored with their secrets
         history = hidden_history(history, root)
-    report(history, as_json, format_name)
+    echo_result(history, as_json, format_name)
     raise click.exceptions.Exit(exit_code(history.stopped.outcome))
-
-
-def report(history: History, as_json: bool, format_name: str | None) -> None:
-    if as_json:
-        echo_json(summary.as_data(history))
-    elif format_name:
-        if not history.stopped.final:  # no format says how to carry on
-            click.echo(summary.as_text(history), err=True)
-        click.echo(FORMATS[format_name](history).encode(errors="replace"))  # UTF-8, whatever the console has
-    else:
-        has_tick = "✓".encode(sys.stdout.encoding or "utf-8", errors="ignore")  # a "?" would read as doubt
-        outcome, _, rest = summary.as_text(history).replace("✓", "✓" if has_tick else "OK").partition("\n")
-        click.secho(outcome, bold=True, fg=OUTCOME_COLOURS.get(exit_code(history.stopped.outcome), "yellow"))
-        click.echo(rest)
 
 
 @contextmanager

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from agent_assistant.base.errors import UsageError
 from agent_assistant.base.text import fenced, one_line, shown
 from agent_assistant.runner.bundle.manifest import Manifest
-from agent_assistant.runner.bundle.selection import Selection
+from agent_assistant.runner.bundle.selection import Selection, left_out_lines
 from agent_assistant.runner.workspace.hiding import Hider
 
 
@@ -46,9 +45,6 @@ def make_bundle(
         if file.is_symlink():  # it may lead to a file that is named for its credentials
             text = hider.hide_file(file.resolve().as_posix(), text)
         texts[path] = hider.hide_file(path, text)
-    if not files:
-        reasons = "".join(f"\n{line}" for line in left_out_lines(left_out)[:10])
-        raise UsageError(f"There is nothing to bundle. Name a text file that is not ignored.{reasons}")
     parts = [
         prompt.strip(),
         f"# {one_line(manifest.title)}",
@@ -61,10 +57,6 @@ def make_bundle(
     sections = [f"## File: {shown(path)}\n\n{_listing(text)}" for path, text in texts.items()]
     # Once more, for a secret that only a later file has shown to be one.
     return Bundle(hider.hide_known("\n\n".join([head, *sections])) + "\n", files, left_out)
-
-
-def left_out_lines(left_out: dict[str, str]) -> list[str]:
-    return [f"- {shown(path)}: {reason}" for path, reason in sorted(left_out.items())]
 
 
 def _section(title: str, lines: list[str]) -> str:

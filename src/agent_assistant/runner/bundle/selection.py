@@ -33,6 +33,9 @@ class Selection:
         for entry in manifest.files:
             self._add_entry(entry)
         self._check_size()
+        if not self.sizes:
+            reasons = "".join(f"\n{line}" for line in left_out_lines(self.left_out)[:10])
+            raise UsageError(f"There is nothing to bundle. Name a text file that is not ignored.{reasons}")
 
     def _add_entry(self, entry: Entry) -> None:
         named = self.project / entry.path
@@ -133,6 +136,10 @@ class Selection:
             names = ", ".join(f"{shown(path)} ({self.sizes[path]:,} bytes)" for path in largest)
             limit = f"{SIZE_LIMIT >> 20} MiB"
             raise UsageError(f"The files hold {total:,} bytes, over the limit of {limit}. Largest: {names}. {NARROW}")
+
+
+def left_out_lines(left_out: dict[str, str]) -> list[str]:
+    return [f"- {shown(path)}: {reason}" for path, reason in sorted(left_out.items())]
 
 
 def _compile(excludes: tuple[str, ...]) -> GitIgnoreSpec:

@@ -11,11 +11,10 @@ from agent_assistant.runner.engine.run import Run
 from agent_assistant.runner.engine.turn import Said
 from agent_assistant.runner.engine.validation import R
 from agent_assistant.runner.log.events import Moved, Quote, Raised
-from agent_assistant.runner.log.history import Point
+from agent_assistant.runner.log.history import RUNNER, Point
 from agent_assistant.runner.workspace.added_secrets import HARMLESS_FILE, AddedSecret
 from agent_assistant.runner.workspace.diff import Diff
 
-RUNNER = "runner"
 REMOVE_THE_SECRET = (
     "Read it from the environment or an ignored file, and replace it if it was shared. If it is made up, put "
     f"`pragma: allowlist secret` in a comment on its line, or list the file in {HARMLESS_FILE}."
@@ -58,10 +57,6 @@ class Ledger:
 
     def add_critiques(self, said: Said[Critiques]) -> list[Point]:
         return [self._add("C", said.by, item, status="open", title=item.title) for item in said.reply.critiques]
-
-    def add_objection(self, by: str, finding: Finding) -> Point:
-        """For a judge that answers with a verdict, and has no findings of its own."""
-        return self._add("F", by, finding, status="open", title=finding.problem)
 
     def add_secrets(self, added: list[AddedSecret]) -> None:
         """The runner's own findings. No seat can close one: it ends when the secret is gone from the change."""

@@ -11,7 +11,7 @@ from agent_assistant.runner.workspace.hiding import Hider
 # Ids, paths and the protocol's own words, which a replay or an undo needs exactly.
 NOT_TEXT = {
     *("event", "run", "protocol", "role", "expects", "status", "outcome", "schema", "mailbox", "tree", "commit"),
-    *("head", "stashes", "sha256", "path", "paths", "scope", "files", "changed", "claimed"),
+    *("base", "head", "stashes", "sha256", "path", "paths", "scope", "files", "changed", "claimed"),
 }
 
 

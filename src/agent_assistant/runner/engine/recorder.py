@@ -39,7 +39,7 @@ class Recorder:
         self.typed = typed  # with its secrets, to run the commands and for nothing else
         self.root: Path = snapshots.root
         self.folder = log.path.parent
-        self.history = History(log.events)
+        self.history = log.history
         self.hider = hider
         self.lock = RLock()  # parallel turns share all of this
         self._tree = tree

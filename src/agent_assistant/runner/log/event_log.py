@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.runner.log.events import FORMAT, AnyEvent, Event, Moved, Raised, Started, TurnEnded
+from agent_assistant.runner.log.history import History
 
 E = TypeVar("E", bound=Event)
 SEAL = b', "seal": "'
@@ -30,6 +31,7 @@ class Log:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "events.jsonl"
         self.events: list[Event] = []
+        self.history = History(self.events)
         self.seals = [""]
         self._content = b""  # the whole lines; a kill can leave half of one after them
 

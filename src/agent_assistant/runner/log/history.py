@@ -19,6 +19,7 @@ from agent_assistant.runner.log.events import (
 )
 
 E = TypeVar("E", bound=Event)
+RUNNER = "runner"  # as the author of a finding
 SECONDED = "also found"  # the move of a reviewer who raises a point that is there already
 START_AGAIN = "An earlier release started this review, so it cannot go on. Start it again with `run review`."
 

@@ -8,7 +8,6 @@ from agent_assistant.base.errors import UsageError
 from agent_assistant.base.text import outline, printable
 from agent_assistant.runner.log.event_log import Log
 from agent_assistant.runner.log.events import Settings
-from agent_assistant.runner.log.history import History
 from agent_assistant.runner.log.store import is_trusted
 
 FOREIGN = "is from a run that you did not start in this copy of the project."
@@ -23,7 +22,7 @@ def warning_for(log: Log) -> str | None:
 
 def require_consent_to_resume(log: Log, given: Collection[str], confirm: Confirm) -> None:
     """`given` names the roles, and "check", that the user has chosen anew. The rest would come from the log."""
-    settings = History(log.events).settings
+    settings = log.history.settings
     asked = {role: ", ".join(seats) for role, seats in settings.seats.items()}
     if settings.check:
         asked["check"] = settings.check

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from agent_assistant.base.errors import UsageError
-from agent_assistant.runner.bundle.bundle import make_bundle
 from agent_assistant.runner.bundle.manifest import Manifest, manifest_of
+from agent_assistant.runner.bundle.selection import Selection
 
 REQUIRED = ("proposal.md", "design.md")
 REPORT = "battle-test.md"
@@ -26,7 +26,7 @@ def targets(root: Path, change: Path) -> Manifest:
     context = [*sorted(change.glob("specs/**/*.md")), root / "openspec/specs/CLAUDE.md", *_named_files(root, change)]
     files = [*required, *(file.resolve() for file in context if _is_file_in(root, file))]
     manifest = manifest_of(dict.fromkeys(file.relative_to(root) for file in files), change.name)
-    left_out = make_bundle(root, manifest).left_out
+    left_out = Selection(root, manifest).left_out
     for file in required:
         if reason := left_out.get(file.resolve().relative_to(root).as_posix()):  # a bundle goes by where links lead
             raise UsageError(f"{file} cannot be shown to a seat ({reason}). Mend that, and try again.")

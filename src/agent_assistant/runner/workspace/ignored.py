@@ -1,6 +1,5 @@
 """Which files a project ignores. The git that takes the snapshots is asked, so that a bundle and a diff agree."""
 
-import posixpath
 from pathlib import Path
 from unicodedata import normalize
 
@@ -33,4 +32,4 @@ class Ignored:
             path = normalize("NFC", folder + name.rstrip("/"))  # macOS and git may spell an accent differently
             while path and path not in self._kept:
                 self._kept.add(path)
-                path = posixpath.dirname(path)
+                path = path.rpartition("/")[0]

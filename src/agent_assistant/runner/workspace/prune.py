@@ -98,7 +98,7 @@ def _prune(objects: ObjectStore, dry_run: bool = False) -> None:
 
 def _finished(objects: ObjectStore) -> History | None:
     try:
-        history = History(Log.read(objects.notes.parent).events)
+        history = Log.read(objects.notes.parent).history
     except (Failure, OSError):
         return None  # it may be just starting, or its seat has deleted the log, which will be put back
     return history if history.stopped.final or history.last(Undone) else None

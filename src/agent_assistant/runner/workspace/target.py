@@ -122,9 +122,10 @@ def _merge_base(top: Path, base: str, tip: str) -> str:
 
 def _required(top: Path, name: str) -> str:
     may_be_branch = not re.search(r"^HEAD$|[~^:\s]|\.\.|@\{", name)
-    if commit := commit_named(top, name) or (
-        may_be_branch and commit_named(top, f"origin/{name}")
-    ):  # CI has no local branches
+    commit = commit_named(top, name)
+    if not commit and may_be_branch:  # CI has no local branches
+        commit = commit_named(top, f"origin/{name}")
+    if commit:
         return commit
     branch = name.removeprefix("origin/")
     advice = f", or fetch it with `git fetch origin {branch}:refs/remotes/origin/{branch}`" if may_be_branch else ""

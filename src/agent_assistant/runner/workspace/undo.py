@@ -41,7 +41,7 @@ class Entangled(Exception):
 def undo_run(root: Path, folder: Path, agreed: Agreement, dry_run: bool = False) -> Plan:
     with store.locked(root, folder, patience=store.ENDING), open_snapshots(root, folder) as snapshots:
         log = Log.read(folder)
-        history = History(log.events)
+        history = log.history
         plan = _plan(history, snapshots, agreed)
         if dry_run:
             return plan
@@ -120,7 +120,7 @@ def _claimed_by_other_runs(history: History, root: Path) -> Container[str]:
     for folder in store.folders(root):
         with suppress(Failure, OSError):
             if folder.name != history.started.run:
-                others += [turn for turn in History(Log.read(folder).events).turns if turn.claimed]
+                others += [turn for turn in Log.read(folder).history.turns if turn.claimed]
     pairs = ((ours, other) for ours in history.turns for other in others if _overlap(ours, other))
     return {path for ours, other in pairs for path in set(ours.claimed) & set(other.claimed)}
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -139,10 +140,9 @@ class Loop:
             status = "closed" if reply.verdict == "pass" else "replaced"
             self.ledger.move(point.id, turn.speaker, reply.verdict, reply.summary, status)
         if reply.verdict != "pass":
-            finding = Finding(
-                "blocker" if reply.verdict == "fail" else "warning", "plan", None, None, None, reply.summary, ""
-            )
-            self.ledger.add_objection(turn.speaker, finding)
+            severity: Literal["blocker", "warning"] = "blocker" if reply.verdict == "fail" else "warning"
+            finding = Finding(severity, "plan", None, None, None, reply.summary, "")
+            self.ledger.add_finding(turn.speaker, finding, None, "open")
         return reply
 
     def objections(self) -> dict[str, str]:

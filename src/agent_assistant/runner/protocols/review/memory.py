@@ -8,13 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure, UsageError, unknown
-from agent_assistant.runner.engine.findings import RUNNER
 from agent_assistant.runner.engine.quotes import locate, verify
 from agent_assistant.runner.engine.replies import Finding
 from agent_assistant.runner.log import store
 from agent_assistant.runner.log.event_log import Log
 from agent_assistant.runner.log.events import Moved, Target
-from agent_assistant.runner.log.history import SECONDED, History, Point
+from agent_assistant.runner.log.history import RUNNER, SECONDED, History, Point
 from agent_assistant.runner.protocols.review.alike import Placed
 from agent_assistant.runner.workspace.diff import TargetDiff
 from agent_assistant.runner.workspace.hiding import Hider
@@ -49,8 +48,8 @@ def earlier_reviews(root: Path, this_run: str) -> list[History]:
         if folder in recent or (folder / HAS_DISMISSAL).exists():
             with suppress(Failure, OSError):
                 log = Log.read(folder)
-                if store.is_trusted(log) and History(log.events).started.target:
-                    found.append(History(log.events))
+                if store.is_trusted(log) and log.history.started.target:
+                    found.append(log.history)
     return found
 
 
@@ -160,7 +159,7 @@ def dismiss(root: Path, folder: Path, ids: list[str], reason: str) -> list[Point
     """Add the user's word to a finished review's log. Its verdict stays, and the next review leaves these out."""
     with store.locked(root, folder):
         log = Log.read(folder)
-        history = History(log.events)
+        history = log.history
         if not (history.started.target and store.is_trusted(log)):
             raise UsageError(
                 f"Run {folder.name} is not a review that later ones remember. Start one with `run review`."

@@ -113,10 +113,8 @@ def _edited_meanwhile(run: Run) -> list[str]:
     target = target_of(run.history)
     if target.kind not in ("uncommitted", "branch"):
         return []
-    with (
-        suppress(Failure),
-        scratch_folder() as scratch,
-    ):  # a rebase may be under way, and the verdict holds without this
+    # A rebase may be under way, and the verdict holds without this.
+    with suppress(Failure), scratch_folder() as scratch:
         work = Pending(run.root, scratch)
         tree, _ = work.all(run.snapshots.own)
         run.snapshots.adopt(tree, work.objects)

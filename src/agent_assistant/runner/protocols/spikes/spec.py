@@ -9,7 +9,7 @@ from msgspec import Struct
 from agent_assistant.base.errors import UsageError
 from agent_assistant.runner.protocols.shared.user_texts import distinct, read_typed
 
-MOST_SPIKES = 16  # they all run at once
+MOST_SPIKES = 16
 LONGEST = 7 * 24 * 3600
 EXAMPLE = (
     "Question: Can SQLite take our writes?\nPass criteria: 500 inserts a second for a minute\nTime box: 30 minutes"

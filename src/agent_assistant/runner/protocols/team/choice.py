@@ -48,5 +48,6 @@ def _best(task: str, teams: list[Team], root: Path, least: int) -> str:
 
 def _keywords_in(task: str, team: Team) -> int:
     """A word counts once, though both `test` and `tests` may be keywords."""
-    words = (rf"(?<!\w){re.escape(keyword)}(s|es|d|ed|ing)?(?!\w)" for keyword in team.keywords)
+    present = (keyword for keyword in team.keywords if keyword.casefold() in task.casefold())  # compiling is slow
+    words = (rf"(?<!\w){re.escape(keyword)}(s|es|d|ed|ing)?(?!\w)" for keyword in present)
     return len({found.start() for word in words if (found := re.search(word, task, re.IGNORECASE))})

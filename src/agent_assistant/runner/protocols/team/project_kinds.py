@@ -1,12 +1,12 @@
 """What kind of software a project is, by its files and its dependencies. Each kind is named like its team."""
 
+import fnmatch
 import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ def is_new(root: Path) -> bool:
 
 
 def _any(patterns: str, names: set[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns.split() for name in names)
+    return any(fnmatch.filter(names, pattern) for pattern in patterns.split())
 
 
 def _paths(root: Path) -> Iterator[Path]:

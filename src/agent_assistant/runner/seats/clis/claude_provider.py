@@ -47,7 +47,7 @@ def _routing(file: Path) -> dict[str, str]:
     """A file that does not name a provider may be as broken as it likes."""
     if not file.is_file() or not ROUTING.search(file.read_text(encoding="utf-8", errors="replace").upper()):
         return {}
-    env = read_settings(file, without=()).get("env")
+    env = read_settings(file).get("env")
     variables = env.items() if isinstance(env, dict) else ()
     return {name.upper(): str(value or "") for name, value in variables if ROUTING.fullmatch(name.upper())}
 

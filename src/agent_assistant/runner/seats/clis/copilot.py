@@ -54,7 +54,7 @@ class Copilot(Cli):
             if done.code or last_event(done.stdout, "result").get("exitCode") != 0:
                 status = dig(last_event(done.stdout, "model.call_failure"), "data", "statusCode")
                 raise self.failure(done, reported or (status and f"HTTP {status}"))
-            models = read_settings(scratch / "usage.json", without=()).get("modelMetrics", {})
+            models = read_settings(scratch / "usage.json").get("modelMetrics", {})
         tokens = total((dig(model, "usage") for model in models.values()), "inputTokens", "outputTokens")
         text = whole_reply(request, _last_messages(done.stdout))
         return Answer(text=text, tokens=tokens, edited=edited_files(request, _written(done.stdout)))

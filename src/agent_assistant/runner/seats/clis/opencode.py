@@ -82,7 +82,7 @@ class OpenCode(Cli):
                 raise self.timed_out(request)
             if done.code:
                 raise SeatFailed(self.problem() or self.failure(done))
-            return list(read_settings(folder / "listed.json", without=()).get("mcp") or ())
+            return list(read_settings(folder / "listed.json").get("mcp") or ())
 
 
 def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict[str, Any]:

@@ -100,7 +100,7 @@ def _distrust(project: Path, scratch: Path) -> dict[str, str]:
     folder = Path(ADMIN_FOLDERS.get(sys.platform, "/etc/qwen-code"))
     file = Path(os.environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or folder / "settings.json")
     defaults = os.environ.get("QWEN_CODE_SYSTEM_DEFAULTS_PATH") or file.with_name("system-defaults.json")
-    settings = read_settings(file, without=())
+    settings = read_settings(file)
     settings["security"] = dict(settings.get("security") or {}) | {"folderTrust": {"enabled": True}}
     return {
         "QWEN_CODE_SYSTEM_SETTINGS_PATH": write_json(scratch / "settings.json", settings),

@@ -11,7 +11,7 @@ from agent_assistant.base import atomic, jsonc
 from agent_assistant.runner.seats.contract import SeatFailed
 
 
-def read_settings(path: Path, without: Iterable[str]) -> dict[str, Any]:
+def read_settings(path: Path, without: Iterable[str] = ()) -> dict[str, Any]:
     """JSON with comments and trailing commas, less some keys."""
     try:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
