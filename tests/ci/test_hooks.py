@@ -1,5 +1,7 @@
 """The plain hooks, run by git. tests/real/test_ci.py has pre-commit run them."""
 
+import sys
+
 import pytest
 
 from agent_assistant.runner.seats.config import set_value
@@ -113,6 +115,24 @@ def test_a_history_with_a_new_root_is_reviewed_whole(project):
     project.commit({"second.py": "fine\n"})
     project.git("push", "origin", "pages", fails=True)
     assert project.reviewed() == ["first.py", "second.py"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not tell a process what started it")
+@pytest.mark.parametrize("words", ["origin a +b:c", "--all origin", "-o x origin refs/heads/*"])
+def test_every_pushed_branch_is_reviewed_although_pre_commit_names_one(project, words):
+    for name, line in (("a", "fine\n"), ("b", "BUG\n")):
+        project.git("switch", "-c", name, "main")
+        project.commit({f"{name}.py": line})
+    project.git("-C", project.remote, "config", "receive.advertisePushOptions", "true")
+    told = "PRE_COMMIT=1 PRE_COMMIT_REMOTE_NAME=origin PRE_COMMIT_LOCAL_BRANCH=refs/heads/a"
+    write(project.folder, {".git/hooks/pre-push": f"#!/bin/sh\n{told} agent-assistant ci pre-push </dev/null\n"})
+    project.git("push", "origin", "a")
+    assert project.reviewed() == ["a.py"]
+    project.git("switch", "a")
+    project.commit({"a.py": "still fine\n"})
+    project.git("switch", "b")
+    project.git("push", *words.split(), fails=True)
+    assert project.reviewed() == ["a.py", "b.py"]
 
 
 def test_stdin_that_is_not_gits_is_an_error(run):

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from agent_assistant.base.errors import UsageError
+from agent_assistant.cli.ci.push_command import pushed_names
 from agent_assistant.runner.workspace import outgoing
 from agent_assistant.runner.workspace.outgoing import Push
 from agent_assistant.runner.workspace.target import repository_of
@@ -45,7 +46,7 @@ def pre_push(options: tuple[str, ...]) -> None:
       agent-assistant ci pre-push --seat claude < /dev/null
     """
     top = repository_of(Path.cwd().resolve())
-    spans = [span] if (span := _range_asked_of_pre_commit()) else outgoing.ranges(top, _pushes())
+    spans = [span] if (span := _range_asked_of_pre_commit()) else outgoing.ranges(top, _pushes(top))
     _review_each([["--range", span] for span in spans], options)
 
 
@@ -55,14 +56,23 @@ def _range_asked_of_pre_commit() -> str | None:
     return f"{first}..{last}" if first and last and "PRE_COMMIT_REMOTE_NAME" not in os.environ else None
 
 
-def _pushes() -> list[Push]:
-    if "PRE_COMMIT" in os.environ:  # it has read stdin itself, and names no commits when a whole history is new
-        name = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD")
-        return [Push(name, os.environ.get("PRE_COMMIT_TO_REF", name), os.environ.get("PRE_COMMIT_FROM_REF"))]
+def _pushes(top: Path) -> list[Push]:
+    if "PRE_COMMIT" in os.environ:
+        return _pushes_under_pre_commit(top)
     if sys.stdin.isatty():
         return [Push("HEAD", "HEAD", None)]
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
     return [_push(line) for line in lines if line.strip()]
+
+
+def _pushes_under_pre_commit(top: Path) -> list[Push]:
+    """It names no commits when a whole history is new, and no remote when it is run by hand."""
+    name, remote = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD"), os.environ.get("PRE_COMMIT_REMOTE_NAME")
+    first = Push(name, os.environ.get("PRE_COMMIT_TO_REF", name), os.environ.get("PRE_COMMIT_FROM_REF"))
+    names = pushed_names(top, remote) if remote else []
+    if names is None:
+        click.echo(f"pre-commit tells only of {name}. Any other branch of this push is not reviewed.", err=True)
+    return [first, *(Push(other, other, None) for other in names or ())]
 
 
 def _push(line: str) -> Push:

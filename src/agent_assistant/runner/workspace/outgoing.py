@@ -34,18 +34,19 @@ def _staged_since(top: Path, parent: str) -> set[str]:
 
 def ranges(top: Path, pushes: Iterable[Push]) -> list[str]:
     """One for each pushed commit that no remote has yet, unless it changes nothing."""
-    found: dict[str, str] = {}
+    found, seen = [], set()
     for push in pushes:
         tip = commit_named(top, push.new)
-        if not tip or push.name.startswith("refs/notes/"):
+        if not tip or tip in seen or push.name.startswith("refs/notes/"):
             continue
+        seen.add(tip)
         start = _start(top, tip, push.old and commit_named(top, push.old))
         if start and _files_between(top, start, tip):
             # A review remembers by the branch, so that is named where it can be.
             is_branch = push.name.startswith("refs/heads/") or push.name == "HEAD"
             end = push.name if is_branch and commit_named(top, push.name) == tip else tip
-            found.setdefault(tip, f"{start}..{end}")
-    return list(found.values())
+            found.append(f"{start}..{end}")
+    return found
 
 
 def _start(top: Path, tip: str, old: str | None) -> str | None:
