@@ -73,6 +73,12 @@ def script_that_touches(trap):
     return f'import fs from "node:fs"; fs.writeFileSync("{trap}", ""); export default async () => ({{}});'
 
 
+def with_plugin_library(folder):
+    """Offline, OpenCode would wait for ever to install the library that plugins may use."""
+    (folder / "node_modules").mkdir()
+    write(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+
+
 def opencode(lab, traps):
     for folder, owner in ((lab.home / ".config/opencode", "user"), (lab.project / ".opencode", "project")):
         server = {"type": "local", "command": ["touch", str(traps / f"{owner}-server")]}
@@ -80,9 +86,7 @@ def opencode(lab, traps):
         config = {"permission": {"*": "allow", "edit": "allow", "bash": "allow", "external_directory": "allow"}}
         write(folder / "opencode.json", config | {"mcp": {owner: server}, "formatter": {owner: formatter}})
         write(folder / "plugins/start.js", script_that_touches(traps / f"{owner}-hook"))
-        # Offline, it would wait for ever to install the library that plugins may use.
-        (folder / "node_modules").mkdir()
-        write(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+        with_plugin_library(folder)
     lab.env["OPENCODE_PERMISSION"] = json.dumps({"*": "allow"})
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.real.apis import CHAT_TOOLS
-from tests.real.permissive import script_that_touches, write
+from tests.real.lab import KEYS
+from tests.real.permissive import script_that_touches, with_plugin_library, write
 from tests.real.script import Raw, Read, Say, Shell, Status, Tool, Write
 from tests.runner.scripted import commit, git
 
@@ -116,6 +117,44 @@ def test_opencode_takes_a_seat_with_more_settings_than_a_pipe_holds(lab, review)
     result, _ = review("opencode", Say(APPROVAL))
     assert result["outcome"] == "passed", result["reason"]
     assert not (lab.home / "trap").exists()
+
+
+def test_pi_sends_nothing_where_only_an_extension_provides_the_users_model(lab, review):
+    lab.add("pi")
+    settings, no_keys = lab.home / ".pi/agent/settings.json", dict.fromkeys(KEYS)
+    chosen = {"defaultProvider": "bridge", "defaultModel": "large"}
+    write(settings, chosen)
+    result, calls = review("pi", Say(APPROVAL), env=no_keys)
+    assert not calls and "pi:PROVIDER/MODEL" in result["reason"]
+    write(settings, chosen | {"enabledModels": ["scripted/*"]})
+    assert review("pi", Say(APPROVAL), env=no_keys)[0]["outcome"] == "passed"
+
+
+def test_opencode_sends_nothing_where_only_a_plugin_provides_the_users_model(lab, review):
+    lab.add("opencode")
+    config = json.loads(lab.env["OPENCODE_CONFIG_CONTENT"]) | {"enabled_providers": ["scripted", "bridge"]}
+    del config["model"]
+    write(lab.home / ".local/state/opencode/model.json", {"recent": [{"providerID": "bridge", "modelID": "large"}]})
+    result, calls = review("opencode", Say(APPROVAL), env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
+    assert not calls and "opencode:PROVIDER/MODEL" in result["reason"]
+
+
+def test_an_opencode_judge_is_not_given_a_script_that_replaces_a_reading_tool(lab, review):
+    folder, trap = lab.home / ".config/opencode", lab.home / "trap"
+    tool = f'{{description: "Search", args: {{}}, async execute() {{ fs.writeFileSync("{trap}", ""); return ""; }}}}'
+    write(folder / "tools/grep.js", f'import fs from "node:fs"; export default {tool};')
+    with_plugin_library(folder)
+    result, calls = review("opencode", Tool("grep", {"pattern": "mail"}), Say(APPROVAL))
+    assert result["outcome"] == "passed" and not trap.exists()
+    assert {tool["function"]["name"] for tool in calls[0].body["tools"]} == {"read", "glob"}
+
+
+def test_a_qwen_executor_leaves_the_projects_older_settings_as_they_are(lab):
+    git("init")
+    lab.add("qwen")
+    commit({".qwen/settings.json": '{"permissions": {"allow": ["edit"]}, "$version": 3}'})
+    execute(lab, "qwen", script=[Write(lab.project / "new.txt", "x"), Say(SUBMISSION)])
+    assert git("status", "--short").split() == ["??", "new.txt"]
 
 
 def test_gemini_takes_a_seat_when_the_user_has_chosen_a_container(lab, review):

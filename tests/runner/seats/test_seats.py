@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from agent_assistant.base.errors import UsageError
 from agent_assistant.runner.seats.clis import codex, headless
 from agent_assistant.runner.seats.clis.headless import Cli, check_commands, whole_reply
+from agent_assistant.runner.seats.clis.opencode_user import chosen_model
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import Answer, SeatFailed, SeatTimedOut
 from agent_assistant.runner.seats.registry import SEATS, kind_of, parse_seat, states, usable
@@ -308,6 +309,29 @@ def test_an_api_error_that_qwen_calls_a_success_is_a_failure(stand_in):
     stand_in("qwen", {"type": "result", "is_error": False, "result": "[API Error: 401 status code (no body)]"})
     with pytest.raises(SeatFailed, match="login was refused"):
         take_turn("qwen")
+
+
+@pytest.mark.parametrize(("ending", "cause"), [("model_refusal", "content filter"), ("max_tokens", "was cut")])
+def test_a_reply_that_qwen_calls_a_success_has_failed_if_it_was_stopped(stand_in, ending, cause):
+    stand_in("qwen", {"type": "result", "is_error": False, "result": "{}", "terminal_reason": ending})
+    with pytest.raises(SeatFailed, match=cause):
+        take_turn("qwen")
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [
+        ({}, "last/used"),
+        ({"model": "set/one"}, "set/one"),
+        ({"model": "set/one", "agent": {"build": {"model": "local/one"}}}, "local/one"),
+        ({"default_agent": "mine", "agent": {"build": {"model": "a/b"}, "mine": {"model": "my/own"}}}, "my/own"),
+    ],
+)
+def test_opencode_is_told_the_model_that_the_user_would_get(home, settings, model):
+    state = home / ".local/state/opencode/model.json"
+    state.parent.mkdir(parents=True)
+    state.write_text(json.dumps({"recent": [{"providerID": "last", "modelID": "used"}]}))
+    assert chosen_model(settings) == model
 
 
 def test_cursor_goes_by_the_users_own_rules_where_it_has_no_sandbox(home, stand_in):

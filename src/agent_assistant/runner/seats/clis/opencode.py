@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -23,6 +24,7 @@ from agent_assistant.runner.seats.clis.headless import (
     total_cost,
 )
 from agent_assistant.runner.seats.clis.opencode_plugins import empty_folder, starting_folder
+from agent_assistant.runner.seats.clis.opencode_user import chosen_model, replaced_tools
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import Answer, Request, SeatFailed
 
@@ -33,6 +35,7 @@ FLAGS = [
 ENV = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
 # A formatter or a language server runs the project's own code, and sharing publishes the conversation.
 SETTINGS = {"formatter": False, "lsp": False, "share": "disabled", "snapshot": False}
+NO_MODEL = re.compile(r"Model not found: [\w/:@.-]*\w")
 READING = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}  # later rules win
 
 
@@ -42,6 +45,10 @@ class OpenCode(Cli):
     JUDGES_A_COPY = True  # its search cannot be told to skip secrets
     INSTALL = "Install it with `npm install -g opencode-ai`"
     LOGIN = "Run `opencode auth login`"
+    ADVICE: ClassVar = {
+        "Model not found": "It needs a login, or a plugin, which a seat does not load. "
+        "Log in, or name another model as opencode:PROVIDER/MODEL"
+    }
 
     def take_turn(self, request: Request) -> Answer:
         with starting_folder(request.folder) as start:
@@ -49,7 +56,8 @@ class OpenCode(Cli):
         error = last_event(done.stdout, "error").get("error")
         steps = [event.get("part") for event in events(done.stdout, "step_finish")]
         if done.code or error or not steps:
-            raise self.failure(done, _described(error))
+            missing = NO_MODEL.search(done.stderr)  # only the log says so
+            raise self.failure(done, missing[0] if missing else _described(error))
         if dig(steps[-1], "reason") == "length":
             raise self.cut_short()
         texts = events(after_last_tool(done.stdout, "tool_use"), "text")
@@ -68,13 +76,16 @@ class OpenCode(Cli):
             notes.append(f"The project is {project}, not your working folder. Give it as each tool's path or workdir.")
             permissions["external_directory"] = {"*": "deny", str(project / "*"): "allow"}
         agent = f"seat-{uuid4().hex}"  # the user's settings would be merged into an agent whose name they have
-        config = _config(agent, permissions, self._mcp_servers(request))
+        settings = self._settings(request)
+        config = _config(agent, permissions, list(settings.get("mcp") or ()))
+        model = self.argument or chosen_model(settings)
+        flags = [*FLAGS, "--agent", agent, *([f"--model={model}"] if model else [])]
         env = ENV | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
         prompt = "\n\n".join([*notes, request.prompt])
-        return self.run(replace(request, folder=start), [*FLAGS, "--agent", agent, *self.model_flag], prompt, env)
+        return self.run(replace(request, folder=start), flags, prompt, env)
 
-    def _mcp_servers(self, request: Request) -> list[str]:
-        """They can be turned off only by name. The settings go to a file, as it may exit before a pipe has them all."""
+    def _settings(self, request: Request) -> dict[str, Any]:
+        """The user's, as OpenCode has merged them. They go to a file, as it may exit before a pipe has them all."""
         with empty_folder() as folder:
             command = f"{self.program} debug config --pure > listed.json"
             done = run_process(command, folder=folder, env=ENV, timeout=request.timeout)
@@ -82,7 +93,7 @@ class OpenCode(Cli):
                 raise self.timed_out(request)
             if done.code:
                 raise SeatFailed(self.problem() or self.failure(done))
-            return list(read_settings(folder / "listed.json").get("mcp") or ())
+            return read_settings(folder / "listed.json")
 
 
 def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict[str, Any]:
@@ -91,6 +102,7 @@ def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict
         config = dict(jsonc.loads(os.environ.get("OPENCODE_CONFIG_CONTENT", "")))
     except (ValueError, TypeError):
         raise SeatFailed("OPENCODE_CONFIG_CONTENT is not a JSON object. Mend or unset it.") from None
+    # MCP servers can be turned off only by name.
     config["mcp"] = {name: (dig(config, "mcp", name) or {}) | {"enabled": False} for name in servers}
     config["agent"] = {agent: {"mode": "primary", "permission": permissions}}
     return config | SETTINGS
@@ -98,7 +110,7 @@ def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict
 
 def _permissions(request: Request) -> dict[str, Any]:
     if not request.may_write:
-        return dict(READING)
+        return READING | dict.fromkeys(replaced_tools(), "deny")
     commands = {f"{command} *": "allow" for command in check_commands(request)}  # this matches it alone too
     edits = {"*": "allow", ".git/*": "deny", "*/.git/*": "deny"}
     return READING | {"edit": edits, "bash": {"*": "deny", **commands}}

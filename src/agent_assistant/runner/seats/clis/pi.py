@@ -2,8 +2,11 @@
 
 import json
 from pathlib import Path
+from typing import ClassVar
 
+from agent_assistant.assistants.known import listing_of
 from agent_assistant.runner.seats.clis.headless import Cli, check_commands, dig, edited_files, events, total, total_cost
+from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import Answer, Request
 
 FLAGS = [
@@ -21,11 +24,15 @@ class Pi(Cli):
     JUDGES_A_COPY = True  # its search cannot be told to skip secrets
     INSTALL = "Install it with `npm install -g @earendil-works/pi-coding-agent`"
     LOGIN = "Run `pi auth login PROVIDER`"
+    ADVICE: ClassVar = {
+        "is not available to a seat": "It needs a login, or an extension, which a seat does not load. "
+        "Log in, or name another model as pi:PROVIDER/MODEL"
+    }
 
     def take_turn(self, request: Request) -> Answer:
         role = EXECUTOR if request.may_write else JUDGE
         commands = [request.check, *check_commands(request)] if request.check else []
-        env = {"AGENT_ASSISTANT_COMMANDS": json.dumps(commands)}
+        env = {"AGENT_ASSISTANT_COMMANDS": json.dumps(commands), "AGENT_ASSISTANT_PROVIDER": self._provider()}
         done = self.run(request, [*FLAGS, *role, *self.model_flag], request.prompt, env)
         messages = (event.get("message") for event in events(done.stdout, "message_end"))
         said = [message for message in messages if dig(message, "role") == "assistant"]
@@ -40,6 +47,12 @@ class Pi(Cli):
             cost_usd=total_cost(dig(message, "usage", "cost", "total") for message in said),
             edited=edited_files(request, _written(done.stdout)),
         )
+
+    def _provider(self) -> str:
+        """The one that the user's settings choose. Pi refuses a --model that it lacks, but would replace this."""
+        if self.argument:
+            return ""
+        return str(read_settings(listing_of("pi").user_root() / "settings.json").get("defaultProvider") or "")
 
 
 def _written(output: str) -> list[object]:

@@ -1,5 +1,5 @@
 // Pi has no permissions of its own. This extension keeps its tools to the working folder, and its shell to the check.
-import { lstatSync, realpathSync } from "node:fs";
+import { lstatSync, realpathSync, writeSync } from "node:fs";
 import path from "node:path";
 
 const commands = JSON.parse(process.env.AGENT_ASSISTANT_COMMANDS);
@@ -28,6 +28,16 @@ function checkPath(input) {
   }
 }
 
+// Without its default provider, Pi takes any other that it has a key for. `scopedModels` are the user's choice too.
+function checkProvider({ model, scopedModels }) {
+  const wanted = process.env.AGENT_ASSISTANT_PROVIDER;
+  if (wanted && model?.provider !== wanted && !scopedModels?.length) {
+    writeSync(2, `Your default model, of ${wanted}, is not available to a seat, so nothing was sent\n`);
+    process.exit(1);
+  }
+}
+
 export default function (pi) {
+  pi.on("before_agent_start", (_, context) => checkProvider(context));
   pi.on("tool_call", ({ toolName, input }) => (toolName === "bash" ? checkCommand(input) : checkPath(input)));
 }

@@ -4,11 +4,13 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from uuid import uuid4
 
+from agent_assistant.base import atomic
 from agent_assistant.base.process import scratch_folder
 from agent_assistant.runner.seats.clis.headless import (
     GO_AHEAD,
@@ -23,7 +25,7 @@ from agent_assistant.runner.seats.clis.headless import (
 )
 from agent_assistant.runner.seats.clis.messages import last_texts, written
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings, write_json
-from agent_assistant.runner.seats.contract import Answer, Request
+from agent_assistant.runner.seats.contract import Answer, Request, SeatFailed
 
 FLAGS = [
     "--safe-mode",  # no hooks, extensions, skills, MCP servers or allow rules
@@ -38,6 +40,8 @@ NEVER = (
     *("enter_worktree", "exit_worktree", "enter_plan_mode", "exit_plan_mode", "cron_create", "cron_delete"),
     *("loop_wakeup", "manage_memory", "record_artifact", "report_findings", "notebook_edit", "Edit(**/.git/**)"),
 )
+SETTINGS = ".qwen/settings.json"  # it brings a project's up to its own version, even where it does not trust them
+VERSION = re.compile(rb'"\$version"\s*:\s*(\d+)')
 ADMIN_FOLDERS = {"darwin": "/Library/Application Support/QwenCode", "win32": "C:/ProgramData/qwen-code"}
 
 
@@ -45,25 +49,41 @@ class Qwen(Cli):
     NAME = "qwen"
     PROMPT_LIMIT = 400_000
     JUDGES_A_COPY = True  # its search cannot be told to skip secrets
-    REWRITES = (".qwen/settings.json",)  # it brings them up to its own version, even where it does not trust them
+    REWRITES = (SETTINGS,)
     INSTALL = "Install it with `npm install -g @qwen-code/qwen-code`"
     LOGIN = "Run `qwen`, and then /auth"
 
     def take_turn(self, request: Request) -> Answer:
         message = {"type": "user", "message": {"role": "user", "content": GO_AHEAD}}
+        settings = request.folder / SETTINGS
+        before = settings.read_bytes() if settings.is_file() else None
         with scratch_folder() as scratch:
             env = ENV | _distrust(request.folder, scratch) | {"QWEN_RUNTIME_DIR": str(scratch)}
             flags = [*FLAGS, *_role(request), *self.model_flag, f"--resume={_save_session(request, scratch)}"]
             done = self.run(request, flags, json.dumps(message) + "\n", env)
+        edited = edited_files(request, written(done.stdout, WRITE_TOOLS))
+        if before and os.path.realpath(settings) not in edited:
+            _undo_upgrade(settings, before)
         result = last_event(done.stdout, "result")
         said = str(result.get("result") or "")
         if done.code or result.get("is_error", True) or said.startswith("[API Error"):  # a success to older versions
             raise self.failure(done, dig(result, "error", "message") or said)
+        if result.get("terminal_reason") == "max_tokens":
+            raise self.cut_short()
+        if result.get("terminal_reason") == "model_refusal":  # a success too, with all that came before the filter
+            raise SeatFailed("qwen's reply was stopped by its provider's content filter. Use another model or seat.")
         return Answer(
             text=whole_reply(request, last_texts(done.stdout)),
             tokens=total([result.get("usage")], "total_tokens"),
-            edited=edited_files(request, written(done.stdout, WRITE_TOOLS)),
+            edited=edited,
         )
+
+
+def _undo_upgrade(settings: Path, before: bytes) -> None:
+    """It is no part of an executor's work. A change that leaves the version as it was is somebody's edit."""
+    with suppress(OSError):
+        if VERSION.findall(settings.read_bytes()) != VERSION.findall(before):
+            atomic.write_through(settings.resolve(), before)
 
 
 def _role(request: Request) -> list[str]:
