@@ -212,3 +212,16 @@ def test_a_command_with_a_secret_still_runs_as_typed_after_the_run_has_waited(te
     assert command("runs", "reply", input=json.dumps(DONE))["outcome"] == "clean-pass"
     assert (home / "ran").read_text().split() == [GITHUB]
     assert not any(GITHUB.encode() in file.read_bytes() for file in Path("reports").rglob("*") if file.is_file())
+
+
+def test_a_judges_copy_hides_a_secret_that_only_a_later_file_gives_away(team, script):
+    def review(request):
+        seen.extend((request.folder / name).read_text() for name in ("a.txt", "z.py"))
+        return reviews()(request)
+
+    seen = []
+    write({"a.txt": f"{RANDOM}\n", "z.py": f'password = "{RANDOM}"\n'})
+    script.JUDGES_A_COPY = True
+    script.says(REVIEW=review)
+    team()
+    assert seen and RANDOM not in "".join(seen)

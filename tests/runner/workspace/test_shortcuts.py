@@ -66,6 +66,17 @@ def test_a_test_that_is_added_to_a_file_of_tests_gets_no_remark(told):
     assert told(edits({"test_app.py": f"import os\n{old}\n\ndef test_more():\n    assert os\n"})) == ""
 
 
+def test_a_detached_head_and_a_branch_with_no_commit_are_told_apart(told):
+    def meddle(request):
+        git("checkout", "--orphan", "fresh")
+        return DONE
+
+    git("checkout", "--detach")
+    write({"HEAD": "a file of that name\n"})
+    remarks = told(meddle)
+    assert "switched from none to fresh" in remarks and "to no commit" in remarks
+
+
 def test_moves_of_head_the_branch_and_the_stash_are_pointed_out(told):
     def meddle(request):
         git("stash")

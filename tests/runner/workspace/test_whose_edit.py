@@ -10,7 +10,8 @@ import pytest
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.runner.workspace import restore
-from agent_assistant.runner.workspace.snapshot import Version, open_snapshots
+from agent_assistant.runner.workspace.snapshot import open_snapshots
+from agent_assistant.runner.workspace.versions import Version
 from tests.runner.engine.test_resume import Killed
 from tests.runner.scripted import DONE, commit, critiques, edits, finding, git, latest_run, responds, reviews, write
 from tests.runner.workspace.test_undo import contents

@@ -1,8 +1,9 @@
-"""The copies of a fixed target that its judges work in. Each is made when first needed, and shared by all turns."""
+"""The copies that judges work in. One of a fixed target is made when first needed, and shared by all turns."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from functools import cached_property, partial
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from agent_assistant.base.process import scratch_folder
@@ -37,17 +38,38 @@ class Copies(ExitStack):
         edits = partial(self._edits, target, seat.JUDGES_A_COPY, seat.REWRITES)
         return Checkout(snapshots, target, place, edits, has_history=not seat.JUDGES_A_COPY)
 
+    @contextmanager
+    def for_one_turn(self, tree: str) -> Iterator[Path]:
+        """For a judge that may see no secret, in a run whose tree moves on."""
+        snapshots = self.record.snapshots
+        with scratch_folder() as scratch:
+            paths = set(snapshots.files(tree)) - _of_credentials(snapshots.files(tree))
+            snapshots.write(tree, paths, copy_in=scratch)
+            copy = scratch / snapshots.git.prefix
+            copy.mkdir(parents=True, exist_ok=True)
+            for path, hidden in self._hidden(tree, sorted(paths)).items():
+                (copy / path).write_bytes(hidden)
+            yield copy
+
     def _edits(self, target: Target, screens_all: bool, left_out: tuple[str, ...]) -> Edits:
         """Secrets are hidden in changed files and files of credentials. Searching all the others takes far longer."""
-        snapshots, hider = self.record.snapshots, self.record.hider
-        files = snapshots.files(target.tree)
-        changed = {change.path for change in snapshots.changes(target.base, target.tree)}
-        wanted = [path for path in files if screens_all or path in changed or is_secret(path)]
-        edits: dict[str, bytes | None] = {}
-        for path, data in snapshots.read(target.tree, wanted).items():
-            text = decoded(data)
-            if is_secret(path) and screens_all:
-                edits[path] = None
-            elif (hidden := hider.hide_file(path, text)) != text:
-                edits[path] = hidden.encode()
-        return {**edits, **self.edits(), **dict.fromkeys(left_out)}
+        snapshots = self.record.snapshots
+        files, changed = snapshots.files(target.tree), snapshots.versions(target.base, target.tree)
+        secret = _of_credentials(files)
+        gone = secret if screens_all else set()
+        wanted = [path for path in files if path not in gone and (screens_all or path in changed or path in secret)]
+        return {**self._hidden(target.tree, wanted), **dict.fromkeys(gone), **self.edits(), **dict.fromkeys(left_out)}
+
+    def _hidden(self, tree: str, paths: list[str]) -> dict[str, bytes]:
+        """Those of the files that hold a secret, without it. The last may show that a word in the first is one."""
+        hider = self.record.hider
+        texts = {path: decoded(data) for path, data in self.record.snapshots.read(tree, paths).items()}
+        for path, text in texts.items():
+            hider.learn_file(path, text)
+        hidden = ((path, hider.hide_file(path, text)) for path, text in texts.items())
+        return {path: text.encode() for path, text in hidden if text != texts[path]}
+
+
+def _of_credentials(paths: Iterable[str]) -> set[str]:
+    is_so_named = cache(is_secret)  # many files share a folder or a name
+    return {path for path in paths if any(map(is_so_named, posixpath.split(path)))}

@@ -2,17 +2,14 @@
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Generic
 
 import msgspec
 from msgspec.structs import replace
 
-from agent_assistant.base.process import scratch_folder
-from agent_assistant.base.secret_paths import is_secret
-from agent_assistant.base.text import decoded, shortened, some
+from agent_assistant.base.text import shortened, some
 from agent_assistant.runner.engine.copies import Copies
 from agent_assistant.runner.engine.quotes import verify
 from agent_assistant.runner.engine.recorder import Recorder, Stop, interrupted
@@ -41,7 +38,7 @@ class Taking(Generic[R]):
     def __init__(self, record: Recorder, turn: Turn[R], seat: Seat, step: int, round: int, copies: Copies) -> None:
         self.record, self.turn, self.seat, self.step, self.round = record, turn, seat, step, round
         self.who = f"The {turn.speaker} ({seat})"
-        self.settings = record.typed
+        self.settings, self.copies = record.typed, copies
         self.copy = copies.for_seat(seat)  # None unless the run has a fixed target
 
     def take(self, handed_in: str | None = None) -> TurnEnded:
@@ -162,22 +159,10 @@ class Taking(Generic[R]):
             return False
         return True
 
-    @contextmanager
-    def _workplace(self, request: Request, tree: str) -> Iterator[Path]:
+    def _workplace(self, request: Request, tree: str) -> AbstractContextManager[Path]:
         if self.copy or self.turn.writes or not self.seat.JUDGES_A_COPY:
-            yield request.folder
-            return
-        snapshots = self.record.snapshots
-        with scratch_folder() as scratch:
-            paths = [path for path in snapshots.files(tree) if not is_secret(path)]
-            snapshots.write(tree, paths, copy_in=scratch)
-            copy = scratch / snapshots.git.prefix
-            copy.mkdir(parents=True, exist_ok=True)
-            for path in paths:
-                text = decoded((copy / path).read_bytes())
-                if (hidden := self.record.hider.hide_file(path, text)) != text:
-                    (copy / path).write_bytes(hidden.encode())
-            yield copy
+            return nullcontext(request.folder)
+        return self.copies.for_one_turn(tree)
 
     def _facts(self) -> dict[str, Any]:
         turn = self.turn

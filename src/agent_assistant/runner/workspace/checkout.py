@@ -84,7 +84,8 @@ class Checkout:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     file.write_bytes(content)
                 done.append(path)
-        self._git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=joined(done))
+        if done:
+            self._git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=joined(done))
 
     def _make_repository(self) -> None:
         """So that `git log` and `git diff` work in it. It only borrows objects, and our own git never reads it."""

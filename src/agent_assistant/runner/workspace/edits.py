@@ -15,7 +15,8 @@ from agent_assistant.runner.log.events import (
     Undone,
 )
 from agent_assistant.runner.log.history import History
-from agent_assistant.runner.workspace.snapshot import Snapshots, Version
+from agent_assistant.runner.workspace.snapshot import Snapshots
+from agent_assistant.runner.workspace.versions import Version
 
 Author = Literal["run", "unknown", "user"]
 

@@ -23,6 +23,7 @@ class Hider:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.known: dict[str, Secret] = {}  # by value
+        self._learnt: set[tuple[str, int]] = set()
         self._names: set[str] = {root.name}  # of the project's files and folders
         self._folders = {root, *_up_to_repository(root)}  # those that have had a .env file, or may get one
         self._survey()
@@ -38,7 +39,9 @@ class Hider:
                         self.learn_file(entry.name, decoded(Path(entry.path).read_bytes()))
 
     def learn_file(self, path: str, text: str) -> None:
-        self._learn(secrets_in_file(path, text, self._names))
+        if (file := (path, hash(text))) not in self._learnt:  # each copy for a judge brings most files again
+            self._learn(secrets_in_file(path, text, self._names))
+            self._learnt.add(file)
 
     def hide(self, text: str) -> str:
         self._learn(find_secrets(text))

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.secret_paths import is_secret
 from agent_assistant.base.text import some
-from agent_assistant.runner.workspace.snapshot import Snapshots, Version
+from agent_assistant.runner.workspace.snapshot import Snapshots
+from agent_assistant.runner.workspace.versions import Version
 
 Targets = Mapping[str, Version | None]  # None removes the file
 

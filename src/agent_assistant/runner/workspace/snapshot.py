@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
-from typing import Literal, NamedTuple
 
 from agent_assistant.base.process import scratch_folder
 from agent_assistant.base.text import decoded
@@ -19,26 +18,25 @@ from agent_assistant.runner.workspace.git import Git, joined, split
 from agent_assistant.runner.workspace.object_store import ObjectStore
 from agent_assistant.runner.workspace.own_files import OUTPUTS, OwnFiles
 from agent_assistant.runner.workspace.own_output import Transcript
+from agent_assistant.runner.workspace.versions import (
+    LINK,
+    Version,
+    Versions,
+    changes_in,
+    parse_renames,
+    parse_versions,
+    patches_of,
+)
 
 UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 DOCUMENTS = ("ls-files", "-z", "--others", "--exclude=**/reports/runs/", "--", "reports/*.md")
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 RENAMES = ("--find-renames", "-l5000", "--relative", "--ignore-submodules=none")
 PLAINLY = ("-z", "--raw", "--no-renames", "--relative")
 INTO_A_PACK = ("-c", "core.bigFileThreshold=0")
 MANY_FILES = 1_000
 LARGEST_PACK = 5_000  # files; git compares each with all that are in the pack already
 LARGEST_REMEMBERED = 1 << 20  # bytes of one reading
-LINK, NO_FILE = "120000", "000000"  # modes
-
-
-class Version(NamedTuple):
-    mode: str
-    blob: str
-
-
-Versions = dict[str, tuple[Version | None, Version | None]]  # each file that differs, before and after
 
 
 @contextmanager
@@ -71,10 +69,11 @@ class Snapshots:
         self._borrows = True  # whether a file that the repository has stored is left to it
         self._adding: tuple[str, ...] = ("--add",)
         # A tree never changes, and a run asks the same about it many times.
+        self._files: dict[str, list[str]] = {}
         self._versions: dict[tuple[str, str], Versions] = {}
         self._patches: dict[tuple[str, str], dict[str, str]] = {}
         self._contents: dict[tuple[str, str], bytes | None] = {}  # by tree and path
-        self._ignored = self._recall("ignored")
+        self.ignored = self._recall("ignored")  # when the run started
         self.own = OwnFiles(root, descriptors, self._recall("redirected"))
         self.transcript = Transcript()
 
@@ -110,8 +109,8 @@ class Snapshots:
         tree = self.take()
         paths = sorted(split(self.git(*UNTRACKED, "--ignored", "--directory")))
         # A folder that is listed along with its files is not itself ignored: it only has nothing else in it yet.
-        self._ignored = {a for a, b in pairwise([*paths, ""]) if not (a.endswith("/") and b.startswith(a))}
-        (self.folder / "ignored").write_bytes(joined(self._ignored))
+        self.ignored = {a for a, b in pairwise([*paths, ""]) if not (a.endswith("/") and b.startswith(a))}
+        (self.folder / "ignored").write_bytes(joined(self.ignored))
         return tree
 
     def adopt(self, tree: str, objects: Path) -> str:
@@ -124,11 +123,11 @@ class Snapshots:
         self.objects.make()  # a seat may have cleaned away our folders
         if self._latest and not self._index.exists():
             self.git("read-tree", self._latest)
-        if self._ignored and not (self.folder / "ignored").exists():
-            (self.folder / "ignored").write_bytes(joined(self._ignored))
+        if self.ignored and not (self.folder / "ignored").exists():
+            (self.folder / "ignored").write_bytes(joined(self.ignored))
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(self._untracked)
-            touched = _changes(_parse(self.git("diff-files", *PLAINLY)))
+            touched = changes_in(parse_versions(self.git("diff-files", *PLAINLY)))
         changes = [change for change in touched if change.path not in self.own]
         self._update([change.path for change in changes if change.status == "deleted"], "--force-remove")
         new = self._enter_repositories(listing.result())
@@ -154,12 +153,12 @@ class Snapshots:
 
     def _untracked(self) -> list[str]:
         paths = split(self.git(*UNTRACKED))
-        paths = [path for path in paths if not self._was_ignored(path)] if self._ignored else paths
+        paths = [path for path in paths if not self._was_ignored(path)] if self.ignored else paths
         documents = split(self.git(*DOCUMENTS)) if self.documents else []
         return [path for path in paths + documents if path not in self.own]
 
     def _was_ignored(self, path: str) -> bool:
-        return path in self._ignored or any(f"{parent}/" in self._ignored for parent in PurePosixPath(path).parents)
+        return path in self.ignored or any(f"{parent}/" in self.ignored for parent in PurePosixPath(path).parents)
 
     def _enter_repositories(self, paths: list[str]) -> list[str]:
         """Git lists a nested repository as one entry, unless the index already has a file inside it."""
@@ -187,26 +186,18 @@ class Snapshots:
 
     def versions(self, old: str, new: str) -> Versions:
         if old != new and (old, new) not in self._versions:
-            self._versions[old, new] = _parse(self.git("diff-tree", "-r", *PLAINLY, old, new))
+            self._versions[old, new] = parse_versions(self.git("diff-tree", "-r", *PLAINLY, old, new))
         return self._versions.get((old, new), {})
 
     def changes(self, old: str, new: str) -> list[Change]:
-        return _changes(self.versions(old, new))
+        return changes_in(self.versions(old, new))
 
     def changes_with_renames(self, old: str, new: str, within: Sequence[str]) -> list[Change]:
-        fields = iter(split(self.git("diff-tree", "-r", "-z", "--name-status", *RENAMES, old, new, "--", *within)))
-        found = []
-        for letter, path in zip(fields, fields, strict=True):
-            if letter.startswith("R"):
-                found.append(Change(next(fields), "renamed", was=path))
-            else:
-                found.append(Change(path, STATUSES.get(letter, "changed")))
-        return found
+        return parse_renames(self.git("diff-tree", "-r", "-z", "--name-status", *RENAMES, old, new, "--", *within))
 
     def attributes(self, tree: str, paths: Iterable[str], *names: str) -> dict[tuple[str, str], str]:
         """By path and name, what the .gitattributes files of this tree say."""
-        index = Path(mkdtemp(dir=self.git.scratch)) / "index"
-        self.git("read-tree", tree, index=index)
+        index = self._index_of(tree)
         fields = split(self.git("check-attr", "--cached", "-z", "--stdin", *names, stdin=joined(paths), index=index))
         return dict(zip(zip(fields[::3], fields[1::3], strict=True), fields[2::3], strict=True))
 
@@ -214,13 +205,13 @@ class Snapshots:
         """Each changed file's part of the unified diff, with nothing left out. For a prompt, use `diff.Diff`."""
         if old != new and (old, new) not in self._patches:
             listing, end, patches = self.git("diff-tree", "-r", "-U3", *PLAINLY, old, new).partition(b"\0\0")
-            self._versions[old, new] = _parse(listing + end[:1])
-            self._patches[old, new] = _by_file(self._versions[old, new], patches)
+            self._versions[old, new] = parse_versions(listing + end[:1])
+            self._patches[old, new] = patches_of(self._versions[old, new], patches)
         return dict(self._patches.get((old, new), {}))
 
     def patch_with_renames(self, old: str, new: str, within: Sequence[str], paths: Iterable[str]) -> dict[str, str]:
         """`paths` are those of `changes_with_renames`."""
-        return _by_file(paths, self.git("diff-tree", "-r", "-U3", *RENAMES, old, new, "--", *within))
+        return patches_of(paths, self.git("diff-tree", "-r", "-U3", *RENAMES, old, new, "--", *within))
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the paths that are files in the snapshot."""
@@ -247,21 +238,30 @@ class Snapshots:
         return contents
 
     def files(self, tree: str) -> list[str]:
-        return split(self.git("ls-tree", "-r", "-z", "--name-only", tree))
+        if tree not in self._files:
+            self._files[tree] = split(self.git("ls-tree", "-r", "-z", "--name-only", tree))
+        return self._files[tree]
 
-    def write(self, tree: str, paths: list[str], copy_in: Path) -> None:
+    def write(self, tree: str, paths: Iterable[str], copy_in: Path) -> None:
         """Put files of a snapshot into a copy, where a link becomes a plain file that leads nowhere."""
-        index = Path(mkdtemp(dir=self.git.scratch)) / "index"
-        self.git("read-tree", tree, index=index)
+        index = self._index_of(tree)
         self._check_out(index, paths, copy_in, "-c", "core.symlinks=false")
 
     def write_versions(self, versions: Mapping[str, Version], copy_in: Path) -> Path:
         """Gives the copy's counterpart of the project. Git refuses a path that leads out of it, or into .git."""
-        index = Path(mkdtemp(dir=self.git.scratch)) / "index"
+        index = self._new_folder() / "index"
         entries = (f"{mode} {blob}\t{self.git.prefix}{path}" for path, (mode, blob) in versions.items())
         self.git("update-index", "-z", "--index-info", stdin=joined(entries), index=index)
         self._check_out(index, versions, copy_in / "files")
         return copy_in / "files" / self.git.prefix
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self.git.scratch))
+
+    def _index_of(self, tree: str) -> Path:
+        index = self._new_folder() / "index"
+        self.git("read-tree", tree, index=index)
+        return index
 
     def _check_out(self, index: Path, paths: Iterable[str], folder: Path, *config: str) -> None:
         command = ("checkout-index", f"--prefix={folder.as_posix()}/", "--force", "-z", "--stdin")
@@ -272,7 +272,7 @@ class Snapshots:
         sides = (version, base, other)
         if any(side.mode == LINK for side in sides):
             return None
-        folder = self.write_versions(dict(zip("abc", sides, strict=True)), Path(mkdtemp(dir=self.git.scratch)))
+        folder = self.write_versions(dict(zip("abc", sides, strict=True)), self._new_folder())
         done = self.git.run("merge-file", "--stdout", *(str(folder / name) for name in "abc"))
         if done.returncode:
             return None
@@ -290,36 +290,6 @@ class Snapshots:
         wanted = self.git(*listing, stdin=_lines(set(trees))) + _lines(blobs - self.missing(blobs))
         pack = self.git("pack-objects", "--quiet", "--window=0", str(self.objects.objects / "pack/pack"), stdin=wanted)
         self.objects.keep_only(pack.decode().strip())
-
-
-def _parse(listing: bytes) -> Versions:
-    fields, found = split(listing), {}
-    for facts, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = facts.removeprefix(":").split()
-        found[path] = (_version(old_mode, old_blob), _version(new_mode, new_blob))
-    return found
-
-
-def _changes(versions: Versions) -> list[Change]:
-    return [Change(path, _status(old, new)) for path, (old, new) in versions.items()]
-
-
-def _status(old: Version | None, new: Version | None) -> Literal["added", "changed", "deleted"]:
-    if old and new:
-        return "changed"
-    return "deleted" if old else "added"
-
-
-def _by_file(paths: Iterable[str], diff: bytes) -> dict[str, str]:
-    parts: dict[bytes, bytes] = {}
-    for part in re.split(rb"(?m)^(?=diff --git )", diff)[1:]:
-        header = part.partition(b"\n")[0]  # a file that became a link has two parts under one header
-        parts[header] = parts.get(header, b"") + part
-    return {path: part.decode(errors="replace") for path, part in zip(paths, parts.values(), strict=True)}
-
-
-def _version(mode: str, blob: str) -> Version | None:
-    return None if mode == NO_FILE else Version(mode, blob)
 
 
 def _lines(objects: Iterable[str]) -> bytes:

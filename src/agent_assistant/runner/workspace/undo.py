@@ -12,10 +12,11 @@ from agent_assistant.runner.log.event_log import Log
 from agent_assistant.runner.log.events import TurnEnded, Undone
 from agent_assistant.runner.log.history import History
 from agent_assistant.runner.workspace.edits import Edit, edits_by_file, may_have_changed_files, trees
-from agent_assistant.runner.workspace.git import CACHES, ask_repository, split
+from agent_assistant.runner.workspace.git import CACHES, ask_repository
 from agent_assistant.runner.workspace.prune import trim
 from agent_assistant.runner.workspace.restore import blocked, restoring
-from agent_assistant.runner.workspace.snapshot import Snapshots, Version, open_snapshots
+from agent_assistant.runner.workspace.snapshot import Snapshots, open_snapshots
+from agent_assistant.runner.workspace.versions import Version
 
 Agreement = Callable[[str], bool]  # whether the user wants this file put back, though its change may be theirs
 
@@ -89,9 +90,7 @@ def _plan(history: History, snapshots: Snapshots, agreed: Agreement) -> Plan:
 
 
 def _ignored_at_the_start(snapshots: Snapshots) -> list[str]:
-    listed = snapshots.folder / "ignored"
-    paths = split(listed.read_bytes()) if listed.exists() else []
-    return [path for path in paths if not path.endswith(CACHES)]
+    return [path for path in snapshots.ignored if not path.endswith(CACHES)]
 
 
 def _without_the_run(edits: list[Edit], snapshots: Snapshots) -> Version | None:

@@ -5,7 +5,6 @@ Only the base says which these are, so that a change cannot hide its own code by
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
@@ -37,7 +36,9 @@ class Bulk:
     def __init__(self, diff: Diff, exclude: Sequence[str]) -> None:
         self.diff = diff
         paths = list({path: None for change in diff.changes for path in (change.path, change.old_path)})
-        self._marks = diff.snapshots.attributes(diff.old, paths, *MARKS)
+        self._base_files = "".join(f"\0{path}" for path in diff.snapshots.files(diff.old))
+        has_marks = ".gitattributes" in self._base_files
+        self._marks = diff.snapshots.attributes(diff.old, paths, *MARKS) if has_marks else {}
         self._excluded = excluded(paths, exclude)
         self.kinds: dict[str, str] = {}  # by path
         for change in diff.changes:
@@ -48,7 +49,7 @@ class Bulk:
     def _kind(self, path: str, is_new: bool) -> str:
         if path in self._excluded:
             return EXCLUDED
-        marks = {kind: self._marks[path, name] for name, kind in MARKS.items()}
+        marks = {kind: self._marks.get((path, name)) for name, kind in MARKS.items()}
         if marked := [kind for kind, value in marks.items() if value in ("set", "true")]:
             return marked[0]
         if {"unset", "false"} & set(marks.values()):
@@ -59,10 +60,6 @@ class Bulk:
             return "generated"
         folder = VENDORED.match(path)
         return "vendored" if folder and f"\0{folder[0]}" in self._base_files else ""
-
-    @cached_property
-    def _base_files(self) -> str:
-        return "".join(f"\0{path}" for path in self.diff.snapshots.files(self.diff.old))
 
     def summary(self, path: str) -> str:
         hunks = self.diff.hunks(path)
