@@ -4,12 +4,12 @@ A spec says which files are written and which programs are started, so none is t
 """
 
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 import msgspec
+import tomli
 
 from agent_assistant.assistants.spec import Listing, Spec
 from agent_assistant.base.errors import Failure, unknown
@@ -26,7 +26,7 @@ def built_in() -> dict[str, Listing]:
     for folder in CODE_ASSISTANTS.iterdir():
         if folder.is_dir():
             opening = (folder / SPEC_FILE).read_text("utf-8").partition("\n\n")[0]
-            listings.append(msgspec.convert(tomllib.loads(opening) | {"name": folder.name}, Listing))
+            listings.append(msgspec.convert(tomli.loads(opening) | {"name": folder.name}, Listing))
     return {one.name: one for one in sorted(listings, key=lambda one: (one.order, one.name))}
 
 
@@ -132,7 +132,7 @@ def _checked(name: str, text: str, folder: Path) -> Spec:
 
 
 def _parse(name: str, text: str) -> Spec:
-    data = tomllib.loads(text)
+    data = tomli.loads(text)
     for key in ("builtin_agents", "builtin_commands"):
         if isinstance(data.get(key), str):
             data[key] = data[key].split()

@@ -25,11 +25,7 @@ def write(
     `last_check` is called when nothing but the rename is left to do. If it raises, the old file stays.
     """
     temporary = path + TEMPORARY
-    mode = stat.S_IMODE(like.st_mode) if like else 0o666
-    if executable is not None:
-        mode = mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
-    if private:
-        mode &= 0o700
+    mode = _mode(stat.S_IMODE(like.st_mode) if like else 0o666, executable, private)
     try:
         _fill(_create(temporary, mode), data, sync)
         if like:
@@ -43,6 +39,17 @@ def write(
         with suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+def create(path: str, data: bytes, *, executable: bool, private: bool) -> None:
+    """A new file in a folder that has a temporary name itself."""
+    _fill(os.open(path, _CREATE, _mode(0o666, executable, private)), data, sync=False)
+
+
+def _mode(mode: int, executable: bool | None, private: bool) -> int:
+    if executable is not None:
+        mode = mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
+    return mode & 0o700 if private else mode
 
 
 def _fill(descriptor: int, data: bytes, sync: bool) -> None:

@@ -81,7 +81,7 @@ class Agent(Item, frozen=True, kw_only=True):
         """Whether a hook in its own header can refuse a call of a tool."""
         hooks = [value for key, value in self.extra.items() if key.lower() == "hooks"]
         events = [list(table) if isinstance(table, dict) else table for table in hooks]
-        return bool(re.search(GUARDING_EVENT, str(events)))
+        return bool(events and re.search(GUARDING_EVENT, str(events)))
 
     @property
     def method(self) -> str:

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from agent_assistant.base import atomic
 from agent_assistant.base.errors import Failure
+from agent_assistant.install.new_folders import create_folders, remove_unfinished
 from agent_assistant.install.plan.model import FileChange, Plan
 from agent_assistant.install.state import record_file
 from agent_assistant.install.state.root import (
     BACKUPS,
     IGNORE_ALL,
     IGNORE_FILE,
-    PROGRAMS,
     RECORD,
     Root,
     copy_folder_of,
@@ -70,10 +70,11 @@ def _change_files(plan: Plan, on_change: Callable[[], object]) -> None:
     carry_out([change for change in removals if not copy_folder_of(change.path)])
     for folder in plan.emptied:
         _remove_if_empty(plan.root, folder)
-    for folder in plan.new_folders:
-        mode = 0o700 if folder == PROGRAMS and not plan.root.is_project else 0o777  # a pack's files may be private
-        os.makedirs(plan.root.locate(folder), mode, exist_ok=True)  # two can be one, through a link or letter case
-    carry_out([change for change in writes if not change.shared])
+    created = set()
+    for change in create_folders(plan):
+        created.add(change.path)
+        on_change()
+    carry_out([change for change in writes if not change.shared and change.path not in created])
     carry_out([change for change in writes if change.shared])
     carry_out([change for change in removals if copy_folder_of(change.path)])
 
@@ -158,6 +159,7 @@ def _sweep(plan: Plan) -> None:
     """Remove the half-written files of an interrupted run, while the record still says where they can be."""
     root, intent = plan.root, plan.stored.intent
     record_file.remove_stagings(root)
+    remove_unfinished(root, intent.folders if intent else ())
     paths = [RECORD, BACKUPS_IGNORE_FILE, *intent.files, *intent.backups] if intent else [RECORD]
     temporaries = [root.locate(path) for path in paths if root.is_inside(path.rpartition("/")[0])]
     shared = [RECORD, root.local_record or RECORD, *plan.stored.shared, *(intent.shared if intent else ())]

@@ -1,7 +1,6 @@
 """One pack: its files read into items, a kind at a time."""
 
 import posixpath
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.reading import read_item
@@ -182,7 +182,7 @@ class Pack:
     def _read(self, kind: str, found: Found, text: str) -> Iterator[Item]:
         provenance: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
         if found.kind in ("team", "workflow"):
-            data = _tidy(tomllib.loads(text)) | {"name": slug(found.name)}
+            data = _tidy(tomli.loads(text)) | {"name": slug(found.name)}
             yield from self._from_data(
                 kind, data, provenance | {"templated": True}
             )  # its text comes from our templates
@@ -255,7 +255,7 @@ class Pack:
     def _files_of(self, folder: str) -> list[str]:
         # With a manifest, Claude Code would load the folder as a plugin and run its hooks and servers unasked.
         files = [file for file in self.tree.below(folder) if ".claude-plugin/" not in file.lower()]
-        skills = {one.path for one in self.found if one.kind == "skill" and one.path.startswith(folder)}
+        skills = self._skill_files.intersection(folder + file for file in files)
         if len(skills) > 1:  # it heads a collection, whose tests and set-up are no part of it
             files = [file for file in files if not file.startswith((".", "test/", "tests/"))]
         return [file for file in files if folder + file not in skills and (folder or not self.tree.is_mounted(file))]
@@ -281,6 +281,10 @@ class Pack:
                 template = f"commands/_{table.get('template', variant)}.md.j2"
                 text = self._composer.compose(template, workflow=data, variant=table | {"name": variant})
                 yield read_item("command", name if variant == "bare" else f"{name}:{variant}", "", text, **provenance)
+
+    @cached_property
+    def _skill_files(self) -> set[str]:
+        return {found.path for found in self.found if found.kind == "skill"}
 
     @cached_property
     def _programs(self) -> list[Item]:

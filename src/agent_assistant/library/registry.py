@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import msgspec
+import tomli
 from msgspec import Meta, Struct, field
 
 from agent_assistant.base.errors import Failure
@@ -153,7 +153,7 @@ class Registry:
 
 def _read(file: Path, shape: type[T], *formats: int) -> T:
     try:
-        data = tomllib.loads(read_text(file)) if file.exists() else {}
+        data = tomli.loads(read_text(file)) if file.exists() else {}
         if str(data.pop("format", FORMAT)) not in map(str, formats):
             raise Failure(f"{file} was written by a newer agent-assistant. Upgrade this one.")
         return msgspec.convert(data, shape)

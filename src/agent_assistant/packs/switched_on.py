@@ -2,11 +2,11 @@
 
 import json
 import posixpath
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import switches
@@ -48,7 +48,7 @@ def _settings_files(entry: Entry, target: Target) -> list[str]:
 def _document(root: Root, path: str) -> Any:
     text = root.user_text(path)
     try:
-        return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
+        return tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
     except ValueError:  # the assistant gets no switch from it either
         return {}
 

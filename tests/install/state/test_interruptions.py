@@ -195,3 +195,33 @@ def test_consent_to_a_skill_outlasts_an_interruption(run, home, use_pack, tmp_pa
         run("install", "claude")
         skill = home / ".claude/skills/s"
         assert (skill / "run.sh").read_text() == (skill / "SKILL.md").read_text().split()[-1].lower()
+
+
+def test_a_new_skill_appears_whole_or_not_at_all(home, use_pack, tmp_path):
+    use_pack(SHAPES)
+    start = shutil.copytree(home, tmp_path / "start")
+    skill = home / ".codex/skills/s"
+    for number in itertools.count(1):
+        reset(home, start)
+        if not interrupted(INSTALL, number, "kill"):
+            break
+        assert set(snapshot(skill)) in (set(), {"SKILL.md", "one", "two", "two/a"}), f"write {number}"
+    assert skill.is_dir()
+
+
+def test_a_folder_that_cannot_be_renamed_into_place_is_filled_where_it_is(run, home, use_pack, monkeypatch):
+    """Windows refuses that while a virus scanner has one of its files open."""
+    use_pack(SHAPES)
+    run(*INSTALL)
+    finished = snapshot(home)
+    run(*UNINSTALL)
+    rename = os.rename
+
+    def refuse_skills(source, target):
+        if str(target).endswith("skills"):
+            raise PermissionError
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", refuse_skills)
+    run(*INSTALL)
+    assert snapshot(home) == finished

@@ -1,6 +1,8 @@
 """The forms in which assistants keep items. Each kind's module reads them into our words and writes them back."""
 
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import File, Output
@@ -14,10 +16,16 @@ def write(item: Item, target: Target) -> list[Output]:
         if item.kind == "rule":
             raise LeftOut(f"is not always on, and {target.spec.title} has no other kind of rule")
         raise LeftOut(f"{target.spec.title} has no {item.kind}s here")
-    outputs: list[Output] = import_module(f"{__name__}.{item.kind}s").write(item, target)
+    outputs: list[Output] = _module_for(item.kind).write(item, target)
     if item.kind == "rule" and target.spec.rule.listed_in:
         outputs += import_module(f"{__name__}.register").entries_for_rules(target)
     plugin = target.spec.plugin
     if plugin and not target.project and outputs[0].path.startswith(f"{plugin.folder}/"):
         outputs += [File(f"{plugin.folder}/{path}", text.encode()) for path, text in plugin.files.items()]
     return outputs
+
+
+@cache
+def _module_for(kind: str) -> ModuleType:
+    """Imported only once a library has an item of that kind."""
+    return import_module(f"{__name__}.{kind}s")

@@ -64,7 +64,7 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     if not spec.command.fills_in:
         if INLINE_SHELL.search(command.body):
             draft.note("its inline shell commands are shown to the model, not run first")
-        if any(map(NUMBERED_ARGUMENT.search, command.body.split("```")[::2])):  # in a code fence, $1 is the shell's
+        if _has_numbered_arguments(command.body):
             draft.note("its numbered arguments are left for the model to fill in")
     if command.allowed_tools and not command.templated and "allowed-tools" not in header:
         draft.note("`allowed-tools` is not carried over, so its tools may ask for permission")
@@ -73,3 +73,8 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
         draft.note(f"only {spec_of(command.origin).title} expands its `!{{...}}` and `@{{...}}`")
     draft.body = draft.body.replace("$ARGUMENTS", spec.arguments)
     return draft
+
+
+def _has_numbered_arguments(body: str) -> bool:
+    """In a code fence, $1 is the shell's."""
+    return "$" in body and any(map(NUMBERED_ARGUMENT.search, body.split("```")[::2]))

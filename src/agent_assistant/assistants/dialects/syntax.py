@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from codecs import utf_16_le_encode
 from typing import Any
+
+import tomli
 
 from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import Item
@@ -18,7 +19,7 @@ NOT_LITERAL = bytes([*range(9), *range(11, 32), 127])  # what a literal TOML str
 def parse(path: str, text: str) -> tuple[dict[str, Any], str]:
     if not path.lower().endswith(".toml"):
         return frontmatter.parse(text)
-    entries = tomllib.loads(text)
+    entries = tomli.loads(text)
     body = entries.pop(TOML_BODIES["command"], None) or entries.pop(TOML_BODIES["agent"], None)
     if not isinstance(body, str):
         raise ValueError("it has neither `prompt` nor `developer_instructions`")

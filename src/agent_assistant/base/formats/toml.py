@@ -1,15 +1,16 @@
 """Keys in TOML.
 
-tomllib says what a file means, and a small scanner says where each key is. tomlkit is not used: it can move a key of
+tomli says what a file means, and a small scanner says where each key is. tomlkit is not used: it can move a key of
 the user's into our table, and drops the comment after a table that it removes.
 """
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Container, Iterator
 from functools import cache
 from typing import Any, NamedTuple
+
+import tomli
 
 from agent_assistant.base.formats import Address
 from agent_assistant.base.formats.keyed import CREATED, Editor, Notes, line_start, newline_of
@@ -67,7 +68,7 @@ def _value_end(text: str, start: int) -> int:
 
 def _path(key: str) -> Address:
     parts = re.findall(f"{_BARE}|{_QUOTED}", key)
-    return tuple(tomllib.loads(f"key = {part}")["key"] if part[0] in "\"'" else part for part in parts)
+    return tuple(tomli.loads(f"key = {part}")["key"] if part[0] in "\"'" else part for part in parts)
 
 
 def _key(path: Address) -> str:
@@ -221,7 +222,7 @@ _float = cache(float)  # one object for each spelling, so that a file with a nan
 
 
 def _parse(text: str) -> dict[str, Any]:
-    return tomllib.loads(text, parse_float=_float)
+    return tomli.loads(text, parse_float=_float)
 
 
 editor = Editor("TOML", _parse, _in_whole_lines(_put), _in_whole_lines(_remove))

@@ -1,11 +1,12 @@
 """The files of a pack. Nothing is read from outside its folder, or past the limits."""
 
 import os
-import tomllib
 from bisect import bisect_left
 from collections.abc import Container
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from agent_assistant.base.errors import Failure
 
@@ -106,7 +107,7 @@ class Tree:
         return _decoded(self.data(path))
 
     def toml(self, path: str) -> dict[str, Any]:
-        return tomllib.loads(self.text(path))
+        return tomli.loads(self.text(path))
 
 
 def is_ignored(name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+
+import tomli
 
 from agent_assistant.base import jsonc
 from agent_assistant.base.secret_paths import is_env_file, is_key_store, is_secret
@@ -96,7 +97,7 @@ def hide_for_display(shown: str, path: str, versions: list[bytes], *, is_config:
             ]
         if is_config:
             with suppress(ValueError):  # an instructions file
-                secrets += secrets_in(tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text))
+                secrets += secrets_in(tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text))
     return hide_values(shown, secrets)
 
 

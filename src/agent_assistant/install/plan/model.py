@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -32,7 +31,7 @@ class Goal(Struct, frozen=True):
     in_place: list[Wanted] = []  # what it reads in the team's own files, or in another assistant's
 
 
-class Want(Struct, Generic[AnOutput], dict=True):
+class Want(Struct, Generic[AnOutput]):
     """One file or part, and who wants it."""
 
     output: AnOutput
@@ -42,10 +41,10 @@ class Want(Struct, Generic[AnOutput], dict=True):
     offer: Offer | None = None
     is_only_ours: bool = False  # nobody else would have written the same
     inherits_adoption: bool = False
+    hash: str = ""
 
-    @cached_property
-    def hash(self) -> str:
-        return digest(self.output.data if isinstance(self.output, File) else self.output.text.encode())
+    def __post_init__(self) -> None:
+        self.hash = digest(self.output.data if isinstance(self.output, File) else self.output.text.encode())
 
     def entry(self, owners: tuple[str, ...], *, adopted: bool) -> Owned:
         executable = isinstance(self.output, File) and self.output.executable

@@ -89,8 +89,10 @@ def _full_names(item: Item) -> list[str]:
 
 def with_plain_tools(item: Item) -> Item:
     """A plugin's server puts the plugin's name into those of its tools. Installed by itself, it does not."""
+    if not item.plugin:
+        return item
     fields = {name: getattr(item, name) for name in NAME_TOOLS if getattr(item, name, None)}
     prefix = f"mcp__plugin_{item.plugin}_"
-    if not item.plugin or prefix not in str(fields):
+    if prefix not in str(fields):
         return item
     return replace(item, **edit_texts(fields, lambda text: text.replace(prefix, "mcp__")))

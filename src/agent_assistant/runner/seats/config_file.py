@@ -1,11 +1,11 @@
 """The user's config.toml, as values by dotted key. No file in a project is ever read as one."""
 
 import json
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import tomli
 from msgspec import Struct
 
 from agent_assistant.base import atomic, locations
@@ -69,7 +69,7 @@ def _read() -> bytes:
 
 def _parse(data: bytes) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(data.decode("utf-8-sig"))
+        tables = tomli.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise UsageError(f"{config_path()} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:

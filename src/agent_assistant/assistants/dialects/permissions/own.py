@@ -1,8 +1,9 @@
 """The permissions that a user or a repository has already, as files for a pack."""
 
 import json
-import tomllib
 from collections.abc import Callable, Collection, Container, Iterator
+
+import tomli
 
 from agent_assistant.assistants.dialects import syntax
 from agent_assistant.assistants.dialects.fields import as_table
@@ -58,5 +59,5 @@ def _lists(text: str) -> str:
 
 
 def _profile(text: str) -> str:
-    paths = prefixes.denied_paths(tomllib.loads(text))
+    paths = prefixes.denied_paths(tomli.loads(text))
     return f"[deny]\n{syntax.toml_entry('read', paths)}" if paths else ""

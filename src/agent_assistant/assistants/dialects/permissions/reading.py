@@ -1,9 +1,9 @@
 """Permissions from a file: a pack's own permissions.toml, or any assistant's form of them."""
 
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.fields import as_table
@@ -45,7 +45,7 @@ def _rules(path: str, text: str, origin: str) -> tuple[str, Iterator[Permit]]:
     """The assistant that the file was written for, if any, and its rules."""
     if path.endswith(".rules"):
         return _speaker("prefixes", origin), prefixes.read(text)
-    document = tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
+    document = tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text)
     listed = document.get("permissions", document) if isinstance(document, dict) else None
     if not isinstance(listed, dict):  # some other program's file
         return "", iter(())

@@ -1,8 +1,9 @@
 """The file of settings beside a folder of rules, which decides how those rules can be made to count."""
 
 import posixpath
-import tomllib
 from typing import Any
+
+import tomli
 
 from agent_assistant.assistants.target import Target
 from agent_assistant.base import jsonc
@@ -13,7 +14,7 @@ def of(target: Target) -> tuple[str, dict[str, Any]]:
     path = posixpath.join(posixpath.dirname(target.paths["permission"]), target.spec.permission.settings)
     text = target.user_text(path) if target.spec.permission.settings else ""
     try:
-        values = tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
+        values = tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
     except ValueError:
         return path, {}
     return path, values if isinstance(values, dict) else {}

@@ -4,11 +4,12 @@ import fnmatch
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import tomli
 
 from agent_assistant.base.text import decoded
 
@@ -95,7 +96,7 @@ def _dependencies(path: Path) -> list[str]:
             manifest = json.loads(_text(path))
             return [*manifest.get("dependencies", ()), *manifest.get("require", ())]
         if name in ("pyproject.toml", "cargo.toml"):
-            manifest = tomllib.loads(_text(path))
+            manifest = tomli.loads(_text(path))
             tables = (manifest, manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {}))
             return PACKAGE.findall(" ".join(entry for table in tables for entry in table.get("dependencies", ())))
         if name in PLAIN_MANIFESTS:

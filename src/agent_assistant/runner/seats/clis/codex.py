@@ -4,10 +4,11 @@ import json
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import tomli
 
 from agent_assistant.assistants.known import listing_of
 from agent_assistant.base.secret_paths import SECRET_PATH_GLOBS
@@ -71,7 +72,7 @@ def _windows_sandbox() -> list[str]:
     if sys.platform != "win32":
         return []
     with suppress(OSError, ValueError):
-        config = tomllib.loads((listing_of("codex").user_root() / "config.toml").read_text(encoding="utf-8-sig"))
+        config = tomli.loads((listing_of("codex").user_root() / "config.toml").read_text(encoding="utf-8-sig"))
         if dig(config, "windows", "sandbox") or dig(config, "features", "elevated_windows_sandbox"):
             return []
     return ["windows.sandbox='unelevated'"]
