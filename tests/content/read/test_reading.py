@@ -110,3 +110,9 @@ def test_a_rules_scope(file, header, trigger, paths):
 def test_placeholders_go_longest_first_in_one_pass():
     fill = substituter({"{TOOL}": "codex", "~/.{TOOL}/": "/{HOME}/", "{HOME}": "/h"}, lambda name: f"${name}")
     assert fill("~/.{TOOL}/x {TOOL} ${HOME} {other} {COMMAND:a:b}") == "/{HOME}/x codex ${HOME} {other} $a:b"
+
+
+@given(st.lists(st.tuples(st.sampled_from("'\""), st.text("a, #]:/*", max_size=4)), max_size=3), st.sampled_from(", ,"))
+def test_a_list_of_quoted_words_is_read_as_yaml_reads_it(words, end):
+    listed = "[" + "".join(f"\n  {quote}{word}{quote}," for quote, word in words).removesuffix(end) + " ]"
+    assert frontmatter.parse(f"---\ntools: {listed}\n---\n")[0] == {"tools": YAML(typ="safe").load(listed)}

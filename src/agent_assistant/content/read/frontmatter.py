@@ -22,6 +22,8 @@ _ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \
 _NESTED = re.compile(r"\s*[\w.-]+:(\s|$)")
 _QUOTED_KEY = re.compile(r"""(?m)^[ \t]+(?:"[^"\n]*"|'[^'\n]*')[ \t]*:""")
 _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
+_SIMPLE = r"""(?:"[ !#-\[\]-~]*"|'[ -&(-~]*')"""  # quoted, printable ASCII with no escape
+_QUOTED_LIST = re.compile(rf"[ \n]*\[(?:[ \n]*{_SIMPLE}[ \n]*,)*+(?:[ \n]*{_SIMPLE})?[ \n]*\][ \n]*")
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w ,.()/;'+-]*(?<! )\Z", re.I | re.A)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -93,6 +95,8 @@ def _value(key: str, text: str) -> Any:
 
 def _yaml(text: str) -> Any:
     """The value, or None where this is not YAML."""
+    if _QUOTED_LIST.fullmatch(text):  # a common spelling, for which the parser would take a millisecond or more
+        return [double or single for double, single in _QUOTED.findall(text)]
     try:
         return json.loads(text)  # most lists are also JSON, and this spares the import
     except (ValueError, RecursionError):
