@@ -21,7 +21,7 @@ LEAKY = SMALL_PACK | {
     "agents/told.md": f"---\ndescription: {'Long ' * 15}{TOKEN}\n---\nUse {TOKEN} here.",
     "commands/cut.md": f"{'Long ' * 19}{TOKEN}",
     "rules/keys.md": f"The key is {TOKEN}.",
-    "skills/notes/SKILL.md": f"---\nname: notes\ndescription: Writes release notes\n---\nPost with {TOKEN}",
+    "skills/notes/SKILL.md": f"---\nname: notes\ndescription: Writes release notes, {TOKEN}\n---\nPost with {TOKEN}",
     "skills/notes/post.sh": f"curl -H 'X: {TOKEN}'\n",
 }
 
@@ -41,7 +41,7 @@ def test_no_command_prints_it_and_a_home_still_gets_it(run, home, tmp_path, form
     commands = [["pack", "add", pack], ["pack", "check", pack], ["diff", "claude", "codex"]]
     commands += [["list", kind] for kind in ("agents", "commands", "rules", "servers", "hooks")]
     commands += [["show", name] for name in ("gh", "web", "team-stop", "told", "keys", "notes")]
-    commands += [["skills", "match", "write release notes", "--read"]]
+    commands += [["skills", "match", "write release notes", *read] for read in ([], ["--read"])]
     for words in commands:
         assert leaks(run(*words, *form).output) == [], words
     run("install", "claude", "codex", "--allow-programs")

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Container
 
 import click
 
@@ -46,11 +47,11 @@ def match_(words: tuple[str, ...], profile: str | None, top: int, read: bool, as
     if profile and not re.fullmatch(r"[\w-]+:[\w-]+", profile.strip()):
         raise UsageError(f"{profile!r} is not a profile. Write it as DOMAIN:CATEGORY, such as backend:execution.")
     library = load_library()
-    skills = dict(library.skills)
+    skills = library.skim_skills()
     for own in own_skills():
         if own.name not in skills or own.label in library.added:  # a project replaces nothing
             skills[own.name] = own
-    matches = match(skills.values(), text, profile)[:top]
+    matches = [_in_full(found, library) for found in match(skills.values(), text, profile)[:top]]
     taken = covering(matches)
     if as_json:
         echo_json([_as_data(found, with_body=read and found in taken) for found in matches])
@@ -60,7 +61,12 @@ def match_(words: tuple[str, ...], profile: str | None, top: int, read: bool, as
     else:
         echo_table(map(_row, matches))
     if not taken:
-        click.echo(_where_to_look(library, text, profile), err=as_json)
+        click.echo(_where_to_look(library, skills, text, profile), err=as_json)
+
+
+def _in_full(found: Match, library: Library) -> Match:
+    is_the_users = not found.skill.pack
+    return found if is_the_users else Match(library.in_full(found.skill), found.fitness)
 
 
 def _row(found: Match) -> tuple[str, ...]:
@@ -92,9 +98,10 @@ def _full_text(found: Match) -> str:
     return f"{heading}\n\n{_body(skill)}\n"
 
 
-def _where_to_look(library: Library, text: str, profile: str | None) -> str:
+def _where_to_look(library: Library, known: Container[str], text: str, profile: str | None) -> str:
     lines = [f"No skill covers this request: none has a fitness of {COVERS} or more."]
-    for found in covering(match(library.left_out_skills, text, profile)):
+    left_out = (item for pack in library.packs for item in pack.all_left_out() if isinstance(item, Skill))
+    for found in covering(match((skill for skill in left_out if skill.name not in known), text, profile)):
         skill = found.skill
         lines.append(
             f"{skill.name} ({found.fitness:.2f}) would, but is left out of the pack {skill.pack}. To take it in, "

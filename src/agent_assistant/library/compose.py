@@ -120,11 +120,13 @@ class Library:
     def _left_out_labels(self) -> set[str]:
         return {item.label for pack in self.packs for item in pack.all_left_out()}
 
-    @property
-    def left_out_skills(self) -> list[Skill]:
-        chosen = self.skills
-        left_out = (item for pack in self.packs for item in pack.all_left_out())
-        return [item for item in left_out if isinstance(item, Skill) and item.name not in chosen]
+    def skim_skills(self) -> dict[str, Skill]:
+        """For a search among thousands. Only what has been read `in_full` may be shown."""
+        return cast(dict[str, Skill], self._merge("skill", skim=True))
+
+    def in_full(self, skill: Skill) -> Skill:
+        pack = next(pack for pack in self.packs if pack.name == skill.pack and skill.source in pack.tree.sizes)
+        return cast(Skill, pack.in_full(skill))
 
     @property
     def notes(self) -> list[Note]:
@@ -146,10 +148,10 @@ class Library:
         lost = [item for item in self._outranked if item.kind != "hook" or item.pack != BUILTIN]
         return [item for item in lost if not isinstance(item, Skill) or _is_default(item) or "skills" in extras]
 
-    def _merge(self, kind: str) -> dict[str, Item]:
+    def _merge(self, kind: str, *, skim: bool = False) -> dict[str, Item]:
         """By name, but by `plugin:name` where an earlier plugin of the same pack has the name."""
         items: dict[str, Item] = {}
-        for holder, item in ((pack, item) for pack in self.packs for item in pack.items(kind)):
+        for holder, item in ((pack, item) for pack in self.packs for item in pack.items(kind, skim=skim)):
             first = items.setdefault(item.name, item)
             if _is_of_another_plugin(first, item):
                 first = items.setdefault(f"{item.plugin}:{item.name}", item)

@@ -18,7 +18,7 @@ from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.base.locations import TEMPLATES
 from agent_assistant.base.text import encodable
-from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Team, Workflow, slug
+from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Skill, Team, Workflow, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.layouts import ASSISTANT_FOLDERS, Found
@@ -95,18 +95,23 @@ class Pack:
                 taken.update(item.plugin for item in self._items_in(found.kind, found) if self._selects(item))
         return {name: plugin for name, plugin in plugins.items() if name in taken}
 
-    def items(self, kind: str) -> Iterator[Item]:
-        """Every item of this kind that `--only` and `--exclude` let through."""
+    def items(self, kind: str, *, skim: bool = False) -> Iterator[Item]:
+        """Every item of this kind that `--only` and `--exclude` let through.
+
+        To `skim` is for a search: such an item is not screened and lacks its files, until it is read `in_full`.
+        """
         made_from = {"role": ("team",), "command": ("command", "workflow")}.get(kind, (kind,))
-        if self._hides_text and kind not in PROGRAMS:
-            _ = self._programs  # first, so that their secrets are known if a text repeats them
         for found in self.found:
             if found.kind in made_from and found not in self.contents.passed_by:
-                for item in self._items_in(kind, found):
+                for item in self._items_in(kind, found, skim=skim):
                     if self._selects(item):
                         yield item
                     else:
                         self.left_out.append(item)
+
+    def in_full(self, item: Item) -> Item:
+        places = (found for found in self.found if (found.path, found.plugin) == (item.source, item.plugin))
+        return self._items_in(item.kind, next(places))[0]
 
     def all_left_out(self) -> list[Item]:
         """`left_out` has only what was read on the way to the selected items. This opens the other files too."""
@@ -126,10 +131,12 @@ class Pack:
         """A file that is installed without being part of an item. None leaves it out."""
         return self._screen.file(path, data, f"{self.name}/{path}", self.notes, is_code=is_code)
 
-    def _items_in(self, kind: str, found: Found) -> list[Item]:
+    def _items_in(self, kind: str, found: Found, *, skim: bool = False) -> list[Item]:
+        if self._hides_text and kind not in PROGRAMS:
+            _ = self._programs  # first, so that their secrets are known if a text repeats them
         items: list[Item] = []
         with self._reading(found.path, found.plugin):
-            items += self._screened(kind, found)
+            items += self._screened(kind, found, skim)
         return [item for item in items if not self.is_output(item)]
 
     def _selects(self, item: Item) -> bool:
@@ -155,18 +162,19 @@ class Pack:
                 f"{self.tree.locate(path)} cannot be used: {cause}{'' if cause[-1:] == '?' else '.'} {mend}"
             ) from error
 
-    def _screened(self, kind: str, found: Found) -> Iterator[Item]:
+    def _screened(self, kind: str, found: Found, skim: bool) -> Iterator[Item]:
         if self.tree.is_lfs_pointer(found.path):
             self.notes.append(Note("is kept in Git LFS, which is not fetched", found.path, skipped=True))
             return
         text = self._text(found)
-        if self.name == BUILTIN:
-            yield from self._read(kind, found, text)
-            return
-        shown = visible(text)
+        is_trusted = self.name == BUILTIN
+        shown = text if is_trusted else visible(text)
         for item in self._read(kind, found, shown):
-            item = replace(item, plugin=found.plugin)
-            if shown == text and is_plain(item, text) and not self._hides_text:
+            if found.plugin:
+                item = replace(item, plugin=found.plugin)
+            if isinstance(item, Skill) and not skim:
+                item = replace(item, assets=self._assets(item))
+            if skim or is_trusted or (shown == text and is_plain(item, text) and not self._hides_text):
                 yield item
             else:
                 notes = self.notes if self._selects(item) else []
@@ -200,7 +208,7 @@ class Pack:
         elif not found.guessed or {"name", "description"} <= set(map(str.lower, frontmatter.parse(text)[0])):
             item = read_item(kind, found.name or self.name, found.path, text, **provenance) if text.strip() else None
             if item and (item.body or kind != "rule"):
-                yield replace(item, assets=self._assets(item)) if kind == "skill" else item
+                yield item
             elif self._selects(item or Item(name=found.name, description="", source=found.path)):
                 self.notes.append(Note("holds no text", f"{self.name}/{found.path}", skipped=True))
 

@@ -16,9 +16,10 @@ Pair = tuple[str, str]
 PASSAGE_TERMS = 24
 
 # Splitting is quicker than a pattern, which then need only see each distinct word once.
-_SPACES = str.maketrans(dict.fromkeys('!"$%&()*,-./:;<=>?@[\\]^_`{|}~\u2013\u2014\u2026', " ") | {"\u2019": "'"})
+_PUNCTUATION = dict.fromkeys('!"$%&()*,-./:;<=>?@[\\]^_`{|}~\u2013\u2014\u2026', " ") | {"\u2019": "'"}
+_SPACES = str.maketrans({chr(code): chr(code) for code in range(128)} | _PUNCTUATION)  # one that is not listed is slow
 _WORD = re.compile(r"\w[\w']*(?:\+\+|#)?")
-_NEGATION = re.compile(r".+n't|cannot|cant|dont|doesnt|wont|isnt")
+_NEGATIONS = {"cannot", "cant", "dont", "doesnt", "wont", "isnt"}
 _BRITISH = re.compile(r"is(?<=\w{3}[lmnrt]is)(?=(?:e|es|ed|er|ing|ation)$)")  # optimise, but not raise
 _CLAUSE_END = re.compile(r"[,;!?\n]|[.:]\s")
 
@@ -30,11 +31,15 @@ _SYNONYMS = {_stem(word): _stem(group.split()[0]) for group in vocabulary.SYNONY
 @cache
 def _term(token: str) -> str:
     """One spelling for all the forms of a word, or nothing for a word that is skipped."""
-    word = found[0] if (found := _WORD.search(token)) else ""
-    if _NEGATION.fullmatch(word):
+    word = token
+    if not token.isalnum():
+        word = found[0] if (found := _WORD.search(token)) else ""
+    if word in _NEGATIONS or word[1:].endswith("n't"):
         return "not"
     word = word.partition("'")[0]
-    stem = "" if word in _SKIPPED else _stem(_BRITISH.sub("iz", word))
+    if word in _SKIPPED:
+        return ""
+    stem = _stem(_BRITISH.sub("iz", word) if "is" in word else word)
     return _SYNONYMS.get(stem, stem)
 
 
@@ -54,6 +59,7 @@ _WEIGHTS = {
 }
 
 
+@cache
 def weight(term: str) -> float:
     """From 0 for grammar to 1 for a word that is particular to its subject."""
     return _WEIGHTS.get(term, 0.3 if len(term) == 1 or term.isdigit() else 1.0)
