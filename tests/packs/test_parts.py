@@ -53,6 +53,14 @@ def serve(tmp_path):
     return serve
 
 
+def lose(repository, path):
+    """From now on, a request for this file fails."""
+    blob = files.git(repository, "rev-parse", f"HEAD:{path}").decode().strip()
+    lost = repository / ".git/objects" / blob[:2] / blob[2:]
+    lost.chmod(0o600)
+    lost.unlink()
+
+
 def fetched():
     [checkout] = data_folder().glob("packs/*/kit/*")
     return {path.relative_to(checkout).as_posix() for path in checkout.rglob("*") if path.is_file()}
@@ -134,10 +142,7 @@ def test_a_link_in_the_skill_brings_its_file_and_one_elsewhere_costs_nothing(run
 
 def test_the_other_files_are_never_asked_for(run, tmp_path, serve):
     url = serve(MARKET)
-    blob = files.git(tmp_path / "kit", "rev-parse", "HEAD:shared/style.md").decode().strip()
-    lost = tmp_path / "kit/.git/objects" / blob[:2] / blob[2:]
-    lost.chmod(0o600)
-    lost.unlink()
+    lose(tmp_path / "kit", "shared/style.md")
     assert "holds 2 skills" in run("pack", "add", f"office@{url}").stdout
     assert "Could not fetch" in run("pack", "add", url, exit=1).stderr
 
@@ -228,3 +233,17 @@ def test_installing_at_once_into_a_project(run, serve):
 def test_a_wrong_request_adds_nothing(run, home, serve, words):
     run("pack", "add", serve(LOOSE), *words, exit=2)
     assert snapshot(home) == {}
+
+
+def test_a_repositorys_own_skill_is_taken_by_its_path(run, serve):
+    url = serve(LOOSE | {".claude/skills/release/SKILL.md": skill("release")})
+    assert "Did you mean '.claude/skills/release'?" in run("pack", "add", url, "--only", "release", exit=2).stderr
+    run("pack", "add", url, "--only", ".claude/skills/release", "--install", "codex")
+    assert skills() == ["release"]
+
+
+def test_an_update_that_finds_nothing_new_asks_for_no_files(run, tmp_path, serve):
+    run("pack", "add", serve(LOOSE))
+    lose(tmp_path / "kit", "shared/style.md")
+    assert "kit: up to date" in run("pack", "update").stdout
+    assert fetched() == set(LOOSE)

@@ -8,6 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from agent_assistant.content.items import KINDS, Item
+from agent_assistant.content.read.tree import with_parents
 
 _WILDCARD = re.compile(r"[*?[]")
 _KIND_FOLDERS = {f"{kind}s" for kind in (*KINDS, "team", "workflow")}
@@ -36,7 +37,7 @@ class Selection(Struct, frozen=True):
 
 def names_of(kind: str, name: str, path: str, plugin: str) -> list[str]:
     """All that a glob may call an item."""
-    names = [name, f"{kind}s/{name}", *_with_parents(path)]
+    names = [name, f"{kind}s/{name}", *with_parents(path)]
     if plugin:
         names += [*plugin_names(plugin, ""), f"{plugin}:{name}"]
     if kind == "skill":  # people and Claude Code know it by its folder, whatever its header says
@@ -49,15 +50,7 @@ def item_names(item: Item) -> list[str]:
 
 
 def plugin_names(name: str, folder: str) -> list[str]:
-    return [name, f"plugins/{name}", *_with_parents(folder.rstrip("/"))]
-
-
-def _with_parents(path: str) -> list[str]:
-    paths = []
-    while path:
-        paths.append(path)
-        path = path.rpartition("/")[0]
-    return paths
+    return [name, f"plugins/{name}", *with_parents(folder.rstrip("/"))]
 
 
 def matches(globs: Iterable[str], names: Iterable[str]) -> bool:

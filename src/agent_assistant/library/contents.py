@@ -17,10 +17,10 @@ from agent_assistant.content.items import Note, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.components import KIND_OF_FIELD, LOADERS, Components, as_list
-from agent_assistant.content.read.layouts import NOT_CONTENT, Found, guess_items, is_conventional
+from agent_assistant.content.read.layouts import NOT_CONTENT, Found, guess_items, is_conventional, skills_in_dot_folders
 from agent_assistant.content.read.marketplace import MARKETPLACES, Entry, Remote, read_marketplace
 from agent_assistant.content.read.tree import Tree
-from agent_assistant.content.selection import Selection, is_literal, is_path, matches, names_of, plugin_names
+from agent_assistant.content.selection import Selection, is_literal, is_path, matches, names_of, plugin_names, tidy
 
 MOST_UNASKED = 20  # a marketplace with more plugins in other repositories is a directory to choose from
 TEXTS = ("agent", "command", "rule", "skill")
@@ -57,6 +57,12 @@ class Contents:
         paths, names = {one.path for one in self.found}, {(one.kind, one.name) for one in self.found if one.name}
         others = (one for one in self._guessed if one.path not in paths and (one.kind, one.name) not in names)
         return [one for one in others if not one.guessed]
+
+    @property
+    def hidden_skills(self) -> list[Found]:
+        """Those that are passed over because they are in a dot folder."""
+        known = {one.path for one in (*self.found, *self._guessed)}
+        return [one for one in skills_in_dot_folders(self.tree, templated=self.templated) if one.path not in known]
 
     @property
     def remotes(self) -> dict[str, Remote]:
@@ -248,7 +254,7 @@ class Contents:
     @cached_property
     def _guessed(self) -> list[Found]:
         bases = {entry.base for entry in self.entries if entry.base} | {""}
-        return guess_items(self.tree, sorted(bases, key=len, reverse=True), templated=self.templated)
+        return guess_items(self.tree, bases, templated=self.templated)
 
     def _beside_the_plugins(self) -> list[Found]:
         if self.templated and self.selection.plugin:
@@ -274,12 +280,15 @@ class Contents:
 
     def _asked_for(self) -> list[Found]:
         """A glob that fits nothing that is declared may name something that is not."""
-        globs = self.selection.sought
-        if not globs or not self.entries:
+        if not self.selection.sought:
             return []
         declared = self.names
-        unmet = [glob for glob in globs if not matches([glob], declared)]
-        return [one for one in self.undeclared if matches(unmet, _names(one))] if unmet else []
+        unmet = [glob for glob in self.selection.sought if not matches([glob], declared)]
+        others = self.undeclared if unmet else []
+        # A repository's own skills, such as those in .claude/, are taken only by their path.
+        if paths := [glob for glob in unmet if tidy(glob).startswith(".")]:
+            others += [one for one in self.hidden_skills if matches(paths, _names(one))]
+        return [one for one in others if matches(unmet, _names(one))]
 
 
 def _names(found: Found) -> list[str]:

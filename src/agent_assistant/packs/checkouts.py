@@ -35,7 +35,8 @@ class Fetcher(ExitStack):
         """Pin the pack to the newest commit of its ref."""
         source = self.registry.settings.packs[name]
         if source.git:
-            self.registry.lock.packs[name] = self._fetch(name, Remote(source.git, source.ref, source.folder))
+            remote = Remote(source.git, source.ref, source.folder)
+            self.registry.lock.packs[name] = self._fetch(name, remote, self.registry.pin(name))
 
     def pin_plugins(self, name: str, *, refresh: bool = False) -> list[str]:
         """Pin the plugins that the pack needs from other repositories, and no others. Returns those that failed."""
@@ -68,7 +69,7 @@ class Fetcher(ExitStack):
             raise Failure("Its URL holds a credential, which would be committed.")
         if old and (old.git, old.commit, old.folder) == (url, remote.ref, remote.folder):
             return old
-        return self._fetch(name, Remote(url, remote.ref, remote.folder))
+        return self._fetch(name, Remote(url, remote.ref, remote.folder), old)
 
     def _fetch_pinned(self, name: str, pin: Pin) -> None:
         from agent_assistant.packs import commits, git
@@ -81,7 +82,7 @@ class Fetcher(ExitStack):
             update = f"agent-assistant pack update {name}{' --project' if self.registry.project else ''}"
             raise Failure(f"{cause} Its history may have been rewritten. `{update}` pins the newest.") from cause
 
-    def _fetch(self, name: str, remote: Remote) -> Pin:
+    def _fetch(self, name: str, remote: Remote, old: Pin | None = None) -> Pin:
         from tempfile import TemporaryDirectory
 
         from agent_assistant.packs import git, parts
@@ -92,8 +93,10 @@ class Fetcher(ExitStack):
         folder.mkdir()
         is_the_pack = (remote.git, remote.folder) == (source.git, source.folder)
         write_part = parts.writer(name, source.selection) if is_the_pack else None
+        is_here = old and (old.git, old.folder) == (remote.git, remote.folder) and self.registry.files(name, old)
+        unless = old.commit if old and is_here else ""
         export = git.Export(lambda warning: self.announce(hide_logins(warning)), may_prompt=remote.git == source.git)
-        pin = Pin(remote.git, export.run(remote, folder, write_part), remote.ref, remote.folder)
+        pin = Pin(remote.git, export.run(remote, folder, write_part, unless), remote.ref, remote.folder)
         final = self.registry.part(name, pin) if export.is_part else self.registry.checkout(name, pin)
         # The same commit gives more than before if a submodule has come within reach.
         if not self.registry.files(name, pin) or (export.submodules and _count(folder) > _count(final)):

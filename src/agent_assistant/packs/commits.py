@@ -85,7 +85,7 @@ class Commit:
 
     def __init__(self, repository: Repository, ref: str, folder: str, *, in_steps: bool) -> None:
         """`in_steps` fetches only the names of the files for now."""
-        self.repository = repository
+        self.repository, self._folder = repository, folder
         # With ssh, each request may ask for a passphrase or a touch of the key.
         self._lacks_files = in_steps and repository.url.startswith(("http://", "https://", "git://", "file://"))
         self.name = repository.fetch(ref, WITHOUT_FILES) if self._lacks_files else repository.fetch(ref)
@@ -129,14 +129,24 @@ class Commit:
             raise too_big(self.repository.url)
         return {path: self._sizes[name] for path, name in objects.items()}
 
+    def fetch_all(self) -> int:
+        """Returns the size of all files. For a whole commit, asking afresh is quicker than naming each of them."""
+        listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", self.name)
+        if self._lacks_files and not self._folder and "?" in self.repository.run(*listing):
+            self._fetch_afresh()
+        return sum(self.fetch(self.files).values())
+
     def _get(self, objects: Iterable[str]) -> None:
         try:
             if self._lacks_files:
                 self.repository.fetch_files(objects)
         except Failure:  # a server that gives out no single files, or an old git
-            self.repository.start_empty()
-            self.repository.fetch(self.name)
-            self._lacks_files = False
+            self._fetch_afresh()
+
+    def _fetch_afresh(self) -> None:
+        self.repository.start_empty()
+        self.repository.fetch(self.name)
+        self._lacks_files = False
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         sizes = self.fetch(paths)
@@ -155,7 +165,7 @@ class Commit:
         self.repository.run(f"--work-tree={destination}", "checkout-index", "--all")
 
     def write_all(self, destination: Path) -> None:
-        self.fetch(self.files)
+        """After `fetch_all`."""
         self.repository.run(f"--work-tree={destination}", "read-tree", "-u", "--reset", self._tree)
 
     def submodule_urls(self) -> dict[str, str]:

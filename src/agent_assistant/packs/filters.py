@@ -1,5 +1,6 @@
 """Changing `--only`, `--exclude` and `--include`, and catching a glob that matches nothing."""
 
+import posixpath
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -56,11 +57,15 @@ def check(pack: Pack, items: list[Item], typed: Selection) -> None:
     for option in OPTIONS:
         for glob in getattr(typed, option):
             if not matches([glob], _names(pack, items)):
-                from difflib import get_close_matches
+                raise UsageError(f"--{option} {glob} matches nothing in {pack.name}. {_hint(glob, pack, items)}")
 
-                close = get_close_matches(tidy(glob), {*_names(pack, items)}, n=1)
-                hint = f"Did you mean {close[0]!r}?" if close else "`agent-assistant pack show` lists its items."
-                raise UsageError(f"--{option} {glob} matches nothing in {pack.name}. {hint}")
+
+def _hint(glob: str, pack: Pack, items: list[Item]) -> str:
+    from difflib import get_close_matches
+
+    hidden = [posixpath.dirname(one.path) for one in pack.contents.hidden_skills if matches([glob], [one.name])]
+    close = hidden or get_close_matches(tidy(glob), {*_names(pack, items)}, n=1)
+    return f"Did you mean {close[0]!r}?" if close else "`agent-assistant pack show` lists its items."
 
 
 def _names(pack: Pack, items: list[Item]) -> Iterator[str]:

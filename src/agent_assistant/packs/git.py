@@ -12,6 +12,7 @@ from agent_assistant.content.read.marketplace import Remote
 from agent_assistant.content.read.tree import MAX_BYTES, MAX_FILES, too_big
 from agent_assistant.packs.commits import Commit, Repository
 
+PartWriter = Callable[[Commit, Path], bool]  # may write only some of the files, and says whether it has
 MAX_SUBMODULES = 50
 _HOST = r"\w[\w.-]*"
 _ON_THE_NETWORK = re.compile(rf"(?:(?:https?|ssh|git)://(?:\w[^\s/@]*@)?{_HOST}(?::\d+)?/|\w[\w.-]*@{_HOST}:)[\w~/]\S*")
@@ -26,20 +27,23 @@ class Export:
         self.files = self.size = self.submodules = 0
         self.is_part = False
 
-    def run(self, remote: Remote, destination: Path, write_part: Callable[[Commit, Path], bool] | None = None) -> str:
+    def run(self, remote: Remote, destination: Path, write_part: PartWriter | None = None, unless: str = "") -> str:
         """Put the remote's files in `destination`, which must be empty. Returns the commit.
 
-        `write_part` may write only some, and says whether it has.
+        `unless` is a commit whose files the caller has already.
         """
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             repository = Repository(scratch, remote.git, may_prompt=self.may_prompt and not self.submodules)
-            commit = Commit(repository, remote.ref or "HEAD", remote.folder, in_steps=bool(write_part or remote.folder))
+            in_steps = bool(write_part or unless or remote.folder)
+            commit = Commit(repository, remote.ref or "HEAD", remote.folder, in_steps=in_steps)
             links = {path: name for path, name in commit.submodules.items() if path.split("/")[0] not in NOT_CONTENT}
-            if write_part and not links and write_part(commit, destination):
+            if not links and commit.name == unless:
+                return commit.name
+            if not links and write_part and write_part(commit, destination):
                 self.is_part = True
                 return commit.name
             self.files += commit.entries
-            self.size += sum(commit.fetch(commit.files).values())
+            self.size += commit.fetch_all()
             if self.files > MAX_FILES or self.size > MAX_BYTES:
                 raise too_big(remote.git)
             commit.write_all(destination)

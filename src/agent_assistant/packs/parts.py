@@ -6,7 +6,7 @@ A part is an ordinary folder, which must install exactly as the whole would. In 
 import posixpath
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -27,13 +27,14 @@ from agent_assistant.library.credentials import holds_credentials
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs import filters
 from agent_assistant.packs.commits import LINK, Commit
+from agent_assistant.packs.git import PartWriter
 
 # The files that say what a pack holds, by their last name.
 DECLARATIONS = {posixpath.basename(file) for file in (*LOADERS, *MARKETPLACES, *KIND_OF_FILE, *SETTINGS)}
 _CLIMB = re.compile(r"(?:\.\.[/\\](?<![\w.]\.\..))+(?:\.\.(?![\w.])|[\w.@+%-]*)|\.\.(?<=/\.\.)(?![\w.])")
 
 
-def writer(name: str, selection: Selection) -> Callable[[Commit, Path], bool] | None:
+def writer(name: str, selection: Selection) -> PartWriter | None:
     """None if only the whole pack can tell what the selection takes."""
     is_definite = all(is_literal(glob) or is_path(glob) for glob in selection.sought)
     return partial(_write, name, selection) if is_definite and (selection.only or selection.plugin) else None

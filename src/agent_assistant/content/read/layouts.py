@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agent_assistant.content.read.tree import Tree
+from agent_assistant.content.read.tree import Tree, with_parents
 
 KIND_OF_FOLDER = {
     **dict.fromkeys(("agents", "subagents"), "agent"),
@@ -49,22 +49,27 @@ class Found(Struct, frozen=True):
     fault: str = ""  # why it cannot be read
 
 
-def guess_items(tree: Tree, bases: list[str], *, templated: bool) -> list[Found]:
-    """`bases` are the folders that each have a layout of their own, deepest first."""
+def guess_items(tree: Tree, bases: set[str], *, templated: bool) -> list[Found]:
+    """`bases` are the folders that each have a layout of their own."""
     if tree.below(".rulesync"):
-        bases = [".rulesync/"]  # the rest of such a repository is generated from this folder
+        bases = {".rulesync/"}  # the rest of such a repository is generated from this folder
     found = _without_aliases(tree, list(_classify(tree, bases, templated)))
     if top := next((item for item in found if item.kind == "skill" and "/" not in item.path), None):
         return [top, *_beside_a_top_skill([item for item in found if item is not top])]
-    if not any(item.kind not in ("server", "permission") and not item.guessed for item in found) and bases == [""]:
+    if not any(item.kind not in ("server", "permission") and not item.guessed for item in found) and bases == {""}:
         # Beside a collection, `.claude/` and the like are its maintainers' own set-up. Alone, they are the content.
-        found += _classify(tree, [f"{folder}/" for folder in ASSISTANT_FOLDERS], templated)
+        found += _classify(tree, {f"{folder}/" for folder in ASSISTANT_FOLDERS}, templated)
     if all(item.guessed or item.kind == "permission" for item in found):
-        hidden = {path.partition("/")[0] + "/" for path in tree.sizes if path.startswith(".") and "/" in path}
-        found += [item for item in _classify(tree, sorted(hidden), templated) if item.kind == "skill"]
+        found += skills_in_dot_folders(tree, templated=templated)
     if any(item.kind == "agent" and not item.guessed for item in found):
         found = [item for item in found if not item.guessed or item.base]
     return found
+
+
+def skills_in_dot_folders(tree: Tree, *, templated: bool) -> list[Found]:
+    """Those in a dot folder at the top, such as `.claude/skills/`."""
+    hidden = {path.partition("/")[0] + "/" for path in tree.sizes if path.startswith(".") and "/" in path}
+    return [item for item in _classify(tree, hidden, templated) if item.kind == "skill"]
 
 
 def is_conventional(found: Found) -> bool:
@@ -91,30 +96,29 @@ def _beside_a_top_skill(found: list[Found]) -> list[Found]:
     return [replace(item, guessed=True) for item in others if item.kind == "agent"]
 
 
-def _classify(tree: Tree, bases: list[str], templated: bool) -> Iterator[Found]:
+def _classify(tree: Tree, bases: set[str], templated: bool) -> Iterator[Found]:
     paths = [path for path in (*tree.sizes, *tree.escapes) if not tree.is_mounted(path)]
     skills = {path.rpartition("/")[0] for path in paths if _is_skill_file(path, templated)}
     for path in paths:
-        base = next((base for base in bases if path.startswith(base)), None)
+        folder, is_skill = path.rpartition("/")[0], _is_skill_file(path, templated)
+        parents = with_parents(folder)  # not the top of the pack, whose SKILL.md does not own all that is there
+        if sum(parent in skills for parent in parents) > is_skill:
+            continue  # one of a skill's own files
+        base = next((place for place in (*(f"{parent}/" for parent in parents), "") if place in bases), None)
         if base is None:
             continue
-        folder = path.rpartition("/")[0]
-        depth = sum(parent in skills for parent in _parents(path))
         inner = path[len(base) :]
         *folders, name = inner.lower().split("/")
         # A dot folder among the skills is a category, as in skills/.curated/.
         above_skills = folders[: folders.index("skills")] if "skills" in folders else folders
-        is_skill = _is_skill_file(path, templated)
         if any(part[0] == "." for part in (above_skills if is_skill else folders)) or (
             folders and folders[0] in NOT_CONTENT and not (is_skill and len(folders) == 1)
         ):
             continue
         if templated and any(part[0] == "_" for part in (*folders, name)):
             continue
-        if is_skill and depth <= 1:
-            yield Found("skill", path, posixpath.basename(folder), base)
-        elif depth:
-            continue  # one of a skill's own files
+        if is_skill:
+            yield Found("skill", path, folder.rpartition("/")[2], base)
         elif path in tree.escapes and (name in (*KIND_OF_FOLDER, "skills") or {*folders} & {*KIND_OF_FOLDER, "skills"}):
             yield Found("skill", path, name, base)
         elif kind := KIND_OF_FILE.get(inner.lower()):
@@ -141,12 +145,6 @@ def _holds_permissions(tree: Tree, path: str, inner: str) -> bool:
 
 def _is_skill_file(path: str, templated: bool) -> bool:
     return path.rpartition("/")[2].lower().removesuffix(".j2" if templated else "") == "skill.md"
-
-
-def _parents(path: str) -> Iterator[str]:
-    """Without the top of the pack, whose SKILL.md does not own all that is there."""
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | None:

@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Container
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Tree:
         self._walk(self.root, "", (self._real_root,))
 
     def _walk(self, folder: str, prefix: str, above: tuple[str, ...]) -> None:
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        for entry in sorted(os.scandir(folder), key=attrgetter("name")):
             if is_ignored(entry.name):
                 continue
             path, real = prefix + entry.name, f"{above[-1]}{os.sep}{entry.name}"
@@ -46,23 +47,23 @@ class Tree:
                 if real in above or not os.path.exists(real):
                     continue
                 self.links[path] = real.removeprefix(self._real_root + os.sep).replace(os.sep, "/")
-            self._count(entry)
+            self._entries += 1
+            if entry.is_file():
+                self._add(path, entry.stat())
+            if self._entries > MAX_FILES or self._bytes > MAX_BYTES:
+                raise too_big(self.root)
             if entry.is_dir():
                 self._walk(entry.path, f"{path}/", (*above, real))
-            elif entry.is_file():
-                self.sizes[path] = entry.stat().st_size
-                if entry.stat().st_mode & 0o100:
-                    self.executables.add(path)
+
+    def _add(self, path: str, facts: os.stat_result) -> None:
+        self.sizes[path] = facts.st_size
+        self._bytes += facts.st_size
+        if facts.st_mode & 0o100:
+            self.executables.add(path)
 
     def _holds(self, real: str) -> bool:
         path = Path(real)
         return path.is_relative_to(self._real_root) and ".git" not in path.relative_to(self._real_root).parts
-
-    def _count(self, entry: os.DirEntry[str]) -> None:
-        self._entries += 1
-        self._bytes += entry.stat().st_size if entry.is_file() else 0
-        if self._entries > MAX_FILES or self._bytes > MAX_BYTES:
-            raise too_big(self.root)
 
     def locate(self, path: str) -> str:
         top, _, rest = path.partition("/")
@@ -114,6 +115,15 @@ def is_ignored(name: str) -> bool:
     return name in IGNORED or name.startswith("._")
 
 
+def with_parents(path: str) -> list[str]:
+    """The path, and then each folder around it."""
+    paths = []
+    while path:
+        paths.append(path)
+        path = path.rpartition("/")[0]
+    return paths
+
+
 def too_big(source: str) -> Failure:
     limits = f"{MAX_FILES:,} files and {MAX_BYTES // 10**6} MB"
     return Failure(f"{source} is over the limit for a pack ({limits}). Add a smaller folder from inside it.")
@@ -130,6 +140,7 @@ def _read(path: str | Path) -> bytes:
 
 def _decoded(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
