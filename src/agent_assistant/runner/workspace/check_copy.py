@@ -111,7 +111,8 @@ def _fill_in_submodule(source: Path, commit: str, place: Path, copy: Path) -> No
             if work.all(OwnFiles(source))[0] == tree:
                 place.rmdir()
                 _lend(source, place, copy)
-            else:
+            if not place.is_symlink():  # also where no link can be made
+                place.mkdir(exist_ok=True)
                 work.check_out(tree, place)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.runner.protocols.review.conftest import paths
 from tests.runner.scripted import as_host, commit, finding, git, pleads, reviews, rules, statuses, write
-from tests.system import git_program
+from tests.system import git_program, python
 
 
 def test_survivors_print_as_file_and_line_and_withdrawn_findings_apart(review, script, run):
@@ -196,11 +196,15 @@ def test_a_submodule_cannot_be_moved_unseen(review, moved_submodule):
     assert paths(review()) == ["sub"]
 
 
+def starts_with(file, text):
+    return python(f"assert open('{file}').read().startswith('{text}')")
+
+
 def test_the_check_has_a_submodule_at_the_commit_that_is_judged(review, moved_submodule):
-    review("--check", "read text < sub/version; test $text = new")
+    review("--check", starts_with("sub/version", "new"))
     write({"sub/version": "edited"})
-    review("--check", "read text < sub/version; test $text = new")
-    review("--commit", "HEAD", "--check", "read text < sub/version; test $text = old")
+    review("--check", starts_with("sub/version", "new"))
+    review("--commit", "HEAD", "--check", starts_with("sub/version", "old"))
     assert Path("sub/version").read_text() == "edited"
 
 
@@ -218,4 +222,4 @@ def test_a_replaced_commit_is_reviewed_as_it_would_be_pushed(review, script):
 def test_the_check_is_lent_an_lfs_file_only_in_the_judged_version(review, on_disk, seen):
     commit({".gitattributes": "*.bin filter=lfs\n", "a.bin": f"oid sha256:{sha256(b'stored').hexdigest()}\n"})
     write({"a.bin": on_disk})
-    review("--commit", "HEAD", "--check", f"read word rest < a.bin; test $word = {seen}")
+    review("--commit", "HEAD", "--check", starts_with("a.bin", seen))
