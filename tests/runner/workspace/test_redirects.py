@@ -11,7 +11,7 @@ import pytest
 
 from agent_assistant.runner.workspace.own_output import Transcript
 from tests.runner.scripted import commit, git, reviews, write
-from tests.system import needs_sh
+from tests.system import command_line, needs_sh, program
 
 APPROVAL = json.dumps({"summary": "Good.", "examined": ["app.py"], "findings": []})
 
@@ -112,6 +112,25 @@ def test_without_proc_a_log_is_known_by_our_own_lines(home, pipeline):
 @pytest.mark.parametrize("edit", ["echo x >> app.py", "cat $LOG > app.py", "(echo x; cat $LOG) >> app.py"])
 def test_a_judge_that_edits_is_caught_beside_a_log(home, edit, proc):
     assert review_through("2>&1 | tee new.log", home, judge=edit, proc=proc) == 3
+
+
+@pytest.mark.parametrize(("judge", "exit"), [("", 0), ("open('app.py', 'ab').write(log.read_bytes())", 3)])
+def test_a_log_is_known_whoever_writes_it(home, judge, exit):
+    """Here the test does the work of `tee`, so no shell is needed."""
+    seat = f"""import pathlib, time
+log = pathlib.Path({str(Path("new.log").absolute())!r})
+while b"is asked" not in log.read_bytes():
+    time.sleep(0.02)
+{judge}
+print({json.dumps(json.loads(APPROVAL) | {"summary": "I read app.py.", "examined": ["app.py", "new.log"]})!r})"""
+    program(home / "seat", seat)
+    write({"app.py": "LIMIT = 1\n"})
+    command = ["agent-assistant", "run", "review", "--seat", f"cmd:{command_line(home / 'seat')}"]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with open("new.log", "wb", buffering=0) as log, subprocess.Popen(command, **streams) as runner:
+        for line in runner.stdout:
+            log.write(line)
+    assert runner.returncode == exit, Path("new.log").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
