@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from agent_assistant.base.locations import config_folder
 from agent_assistant.cli import cli
+from agent_assistant.packs import installing
 from agent_assistant.runner.seats.registry import SEATS
 from tests.files import SMALL_PACK, write
 from tests.system import NO_LINKS, SMALL_PROGRAMS, WINDOWS, NoLinks, makes_links, move_home, program, refuse_link
@@ -64,6 +65,12 @@ def home(tmp_path_factory, monkeypatch, system_path):
         monkeypatch.setattr(os, "symlink", refuse_link)
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def keep_the_compiled_rules(monkeypatch):
+    """They take seconds to compile, so an uninstall in one test must not take them from the others."""
+    monkeypatch.setattr(installing, "remove_caches", lambda: None)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from agent_assistant import __main__ as program
-from agent_assistant.base.cache import answers, stamps
+from agent_assistant.base.cache import answers, folders, stamps
 from agent_assistant.base.locations import config_folder
 from agent_assistant.cli import cli, recording
 from tests.files import SMALL_PACK, commit, git, snapshot, write
@@ -27,6 +27,7 @@ pytestmark = [
 ]
 
 NOT_REPEATED = 77
+SHARED_TEMPORARY = tempfile.gettempdir()  # where the rules of the detector are compiled already
 PACK = SMALL_PACK | {
     "skills/notes/count.sh": "git log --oneline\n",
     "rules/money.md": "---\npaths: ['pay/**']\n---\nUse cents.\n",
@@ -59,6 +60,12 @@ def temporary(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("temporary")
     monkeypatch.setenv("TMPDIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def keep_the_compiled_rules(monkeypatch, temporary):
+    """Here an uninstall does remove the caches, so they must be this test's own."""
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
 
 
 def start(*words, only_if_repeated=False):
@@ -212,6 +219,18 @@ def test_a_commit_of_other_files_leaves_the_gate_instant():
     assert repeated(*status) is None
 
 
+def test_a_run_that_looked_for_secrets_is_repeated(home):
+    status, _ = make_home(home)
+    token = "ghp_" + "Zx81kQp0Lm3vB7nRt5YwC2dF9gH4jK6sA1eU"
+    write(home, {"team/agents/keys.md": f"---\ndescription: Uses {token}\n---\nText"})
+    settle()
+    command = [sys.executable, "-X", "importtime", "-m", "agent_assistant", *status]
+    shared = os.environ | {"TMPDIR": SHARED_TEMPORARY, "XDG_RUNTIME_DIR": os.environ["TMPDIR"]}
+    first, second = (subprocess.run(command, capture_output=True, text=True, env=shared) for _ in range(2))
+    assert "kingfisher" in first.stderr
+    assert ("kingfisher" in second.stderr, second.stdout) == (False, first.stdout)
+
+
 def test_a_failing_check_is_repeated_as_failing(home):
     status, _ = make_home(home)
     write(home, {".claude/agents/reviewer.md": "Edited"})
@@ -280,12 +299,13 @@ def test_it_is_safe_to_damage_or_delete_and_goes_with_an_uninstall(home, tempora
     before = snapshot(home, times=True)
     settle(status)
     assert snapshot(home, times=True) == before
-    (file,) = temporary.glob("*/*")
+    (file,) = temporary.glob("*cache*/*")
+    write(folders.rules_folder(), {"rules": ""})
     whole = file.read_bytes()
     for damaged in (b"", b"[]", b"null", whole[:-9], whole.replace(b"up to date", b"up to late"), None):
         write(file.parent, {file.name: damaged})
         assert start(*status) == worked_out(*status)
-    worked_out("uninstall", "--all")
+    start("uninstall", "--all")
     settle(status, ("install", "claude", "--dry-run"))
     assert not list(temporary.iterdir())
 

@@ -4,16 +4,13 @@ Kingfisher knows the shapes of the providers' keys. What has no shape of its own
 secret's name, `Bearer`, or a private key's header.
 """
 
-import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from agent_assistant.base.locations import APP
 from agent_assistant.base.secret_words import (
     is_example,
     is_placeholder,
@@ -190,7 +187,8 @@ def _name_in(found: re.Match[str]) -> str | None:
 def _scanner() -> "Scanner":
     from kingfisher_sdk import Rules, Scanner
 
-    # Compiling the rules takes over two seconds, so they are cached. In the home, that would be a trace of ours.
-    # Kingfisher uses the folder only if nobody else can write to it.
-    user = os.getuid() if hasattr(os, "getuid") else 0
-    return Scanner(Rules(cache_dir=os.path.join(tempfile.gettempdir(), f"{APP}.rules-{user}")), base64=False)
+    from agent_assistant.base.cache import folders, watch
+
+    # Compiling the rules takes over two seconds. Kingfisher uses the folder only if nobody else can write to it.
+    with watch.paused():
+        return Scanner(Rules(cache_dir=folders.rules_folder()), base64=False)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from agent_assistant.assistants.known import all_names
-from agent_assistant.base.cache.answers import forget_answers
+from agent_assistant.base.cache.folders import remove_caches
 from agent_assistant.base.cache.watch import allow_repeating
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.install.carry_out import Progress, carry_out
@@ -39,8 +39,6 @@ def install(job: Job, names: list[str], progress: Progress, *, dry_run: bool) ->
 
 
 def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) -> list[Outcome]:
-    if not dry_run:
-        forget_answers()
     outcomes = []
     for outcome in job.outcomes([], names) if names else ():
         if not dry_run:
@@ -53,6 +51,8 @@ def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) 
         settings.assistants = [name for name in job.installed() if name not in names]
         settings.extras = settings.extras if settings.assistants else []
         registry_file.save(job.registry)
+    if not job.installed():
+        remove_caches()
     return outcomes
 
 

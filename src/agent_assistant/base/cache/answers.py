@@ -1,19 +1,15 @@
-"""What a command printed, kept with all that it depended on.
-
-The answers are in the temporary folder, so that `status` still writes nothing in a home or a project, and no
-repository or dotfiles can bring one along.
-"""
+"""What a command printed, kept with all that it depended on."""
 
 import hashlib
 import json
 import os
-import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from agent_assistant import __version__
+from agent_assistant.base.cache.folders import answers_folder, is_private
 from agent_assistant.base.cache.stamps import stamp
 
 if TYPE_CHECKING:
@@ -38,7 +34,7 @@ def recall(words: list[str]) -> Answer | None:
     """The last answer to this command line, if nothing that it depended on has changed."""
     try:
         with open(_file(words), "rb") as file:
-            kept = json.load(file) if _is_private(_folder()) else {}
+            kept = json.load(file) if is_private(answers_folder()) else {}
         if kept["stamps"] != [hash(stamp(path)) for path in kept["paths"]]:
             return None
         if kept["digest"] != _digest_of(kept["variables"], _ask_git_again(kept["git"]), kept["answer"]):
@@ -62,40 +58,16 @@ def remember(words: list[str], watch: "Watch", answer: Answer) -> None:
         "digest": _digest_of(variables, watch.git_lists, as_text),
     }
     with suppress(OSError):  # then the next run works it out again
-        os.makedirs(_folder(), 0o700, exist_ok=True)
-        if _is_private(_folder()):
+        os.makedirs(answers_folder(), 0o700, exist_ok=True)
+        if is_private(answers_folder()):
             atomic.write(_file(words), json.dumps(kept).encode(), like=None, private=True, sync=False)
-
-
-def forget_answers() -> None:
-    from shutil import rmtree
-
-    if sys.platform != "win32":
-        rmtree(_folder(), ignore_errors=True)
-
-
-def _folder() -> str:
-    """Not by `tempfile`, whose import would take a third of the run, and which writes a file to try the folder."""
-    parent = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
-    return os.path.join(parent, f"agent-assistant-cache-{_digest(_user(), os.path.expanduser('~'))}")
 
 
 def _file(words: list[str]) -> str:
     terminals = [os.isatty(number) for number in range(3)]
     program = (__version__, __file__, sys.executable, sys.version)
     settings = (os.getcwd(), terminals, sys.stdout.encoding, sys.getfilesystemencoding())
-    return os.path.join(_folder(), _digest(words, program, settings))
-
-
-def _user() -> int:
-    assert sys.platform != "win32"
-    return os.geteuid()
-
-
-def _is_private(folder: str) -> bool:
-    """Anyone may make a folder of this name in /tmp."""
-    info = os.lstat(folder)
-    return stat.S_ISDIR(info.st_mode) and info.st_uid == _user() and not info.st_mode & 0o077
+    return os.path.join(answers_folder(), _digest(words, program, settings))
 
 
 def _ask_git_again(questions: list[Any]) -> "list[GitList]":

@@ -84,7 +84,7 @@ def watching() -> Iterator[Watch]:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """For a program whose answer is asked for again before ours is repeated."""
+    """For what cannot change an answer, or is asked for again before one is repeated."""
     global current
     watch, current = current, None
     try:
