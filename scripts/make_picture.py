@@ -13,9 +13,8 @@ from rich.text import Text
 CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(CHECKOUT))
 
-from tests.terminal import Terminal  # noqa: E402
+from tests.terminal import COLUMNS, Terminal  # noqa: E402
 
-COLUMNS = 120
 COMMANDS = (
     "agent-assistant install claude codex",
     "agent-assistant run review --range main..discount --seat cmd:stand-in",
@@ -26,7 +25,7 @@ SVG_FORMAT = re.sub(r"(?s) *@font-face \{\{.*?\}\}\n", "", CONSOLE_SVG_FORMAT)
 
 def main() -> None:
     console = Console(record=True, width=COLUMNS, file=StringIO())
-    with closing(Terminal(COLUMNS)) as terminal:
+    with closing(Terminal()) as terminal:
         for command in COMMANDS:
             console.print(Text(f"$ {command}", "bold green"))
             console.print(Text.from_ansi(terminal.run(command).rstrip()))

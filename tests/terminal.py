@@ -8,6 +8,7 @@ from pathlib import Path
 import pexpect
 
 PLAYGROUND = Path(__file__).parents[1] / "scripts/playground"
+COLUMNS = 120
 PROMPT = r"playground [~/]\S* \$ $"
 QUESTION = r"\]: $"  # as in "Install them? [y/N]: "
 LINE_UP, ERASE_LINE = "\x1b[1A", "\x1b[2K"
@@ -15,9 +16,9 @@ MODES = re.compile(r"\x1b\[\?\d+[hl]")
 
 
 class Terminal:
-    def __init__(self, columns=120, env=os.environ):
-        env = {**env, "TERM": "xterm-256color"}
-        options = {"env": env, "dimensions": (50, columns), "encoding": "utf-8", "timeout": 120}
+    def __init__(self):
+        env = os.environ | {"TERM": "xterm-256color"}
+        options = {"env": env, "dimensions": (50, COLUMNS), "encoding": "utf-8", "timeout": 120}
         self.shell = pexpect.spawn(sys.executable, [str(PLAYGROUND)], **options)
         self.shell.expect(PROMPT)
 

@@ -18,7 +18,8 @@ from tests.system import needs_sh
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 UTILITIES = ("chmod", "grep", "mkdir", "sed")
-ANSWER = re.compile(r"(?m)^.*\[.*\]:(?: (.*))?$")
+CONSOLE_BLOCK = re.compile(r"(?ms)^```console\n(.*?)^```")
+ANSWER = re.compile(r"(?m)^.*\[.*\]:(?: (.*))?$")  # what the page types after a question
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 VARIES = re.compile(
     r"\d{8}-\d{6}-[\w-]+"  # a run's id
@@ -37,9 +38,13 @@ def links(page):
         yield (page.parent / target).resolve() if target else page, anchor
 
 
+def prose(page):
+    return CONSOLE_BLOCK.sub("", page.read_text("utf-8"))
+
+
 def transcript(page):
     """Each command in the page's `console` blocks, with the output that is shown for it."""
-    blocks = re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text("utf-8"))
+    blocks = CONSOLE_BLOCK.findall(page.read_text("utf-8"))
     return re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks))
 
 
@@ -72,13 +77,9 @@ def test_commands_named_in_prose_run(run):
         run(*shlex.split(command), *["--help"] * bool(needs_more))
 
 
-def prose(page):
-    return re.sub(r"(?ms)^```console\n.*?^```", "", page.read_text("utf-8"))
-
-
 @pytest.fixture
 def terminal(tmp_path, monkeypatch):
-    from tests.terminal import Terminal
+    from tests.terminal import Terminal  # here, since Windows has no use for pexpect
 
     for name in UTILITIES:
         (tmp_path / name).symlink_to(shutil.which(name, path=OUTER_ENV["PATH"]))
