@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import tomli
 
-from agent_assistant.base.formats import Address
+from agent_assistant.base.formats import Address, is_element
 from agent_assistant.base.formats.keyed import CREATED, Editor, Notes, line_start, newline_of
 
 _BARE = r"[A-Za-z0-9_-]+"
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
         return self.path == self.table
 
 
-def _scan(text: str) -> list[Entry]:
+def scan(text: str) -> list[Entry]:
     entries = list(_pairs(text, 0, (), inline=False))
     while header := _HEADER.match(text, entries[-1].end if entries else 0):
         path = _path(header[2])
@@ -51,16 +51,16 @@ def _scan(text: str) -> list[Entry]:
 def _pairs(text: str, position: int, table: Address, inline: bool) -> Iterator[Entry]:
     """The pairs from `position` on, in the order in which they end."""
     while pair := _PAIR.match(text, position):
-        path, position = table + _path(pair[1]), _value_end(text, pair.end())
+        path, position = table + _path(pair[1]), value_end(text, pair.end())
         if text[pair.end()] == "{":
             yield from _pairs(text, pair.end() + 1, path, inline=True)
         yield Entry(path, table, pair.start(1), pair.end(), position, inline)
 
 
-def _value_end(text: str, start: int) -> int:
+def value_end(text: str, start: int, closers: str = ",}#\n") -> int:
     depth = 0
     for token in _TOKEN.finditer(text, start):
-        if depth == 0 and token[0][0] in ",}#\n":
+        if depth == 0 and token[0][0] in closers:
             break
         depth += (token[0] in "[{") - (token[0] in "]}")
     return start + len(text[start : token.start()].rstrip(" \t\r"))
@@ -72,21 +72,21 @@ def _path(key: str) -> Address:
 
 
 def _key(path: Address) -> str:
-    return ".".join(part if re.fullmatch(_BARE, part) else _value(part) for part in path)
+    return ".".join(part if re.fullmatch(_BARE, part) else spelled(part) for part in path)
 
 
-def _value(value: Any) -> str:
+def spelled(value: Any) -> str:
     if value is None:
         raise ValueError("TOML has no null")
     if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
+        return f"[{', '.join(map(spelled, value))}]"
     if isinstance(value, dict):
         return f"{{ {', '.join(_assignments(value))} }}" if value else "{}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")  # DEL is all that JSON leaves unescaped
 
 
 def _assignments(table: dict[str, Any]) -> list[str]:
-    return [f"{_key((key,))} = {_value(value)}" for key, value in table.items()]
+    return [f"{_key((key,))} = {spelled(value)}" for key, value in table.items()]
 
 
 def _under(path: Address, parent: Address) -> bool:
@@ -107,9 +107,13 @@ def _insert_lines(text: str, position: int, lines: list[str]) -> str:
 
 def _put(text: str, parent: Address, values: dict[str, Any], notes: Notes) -> str:
     """A value that is there is replaced where it stands, if it can keep its form."""
+    if is_element(tuple(values)):
+        from agent_assistant.base.formats.toml_lists import append
+
+        return append(text, parent, values)
     new = {(*parent, key): value for key, value in values.items()}
     tables = {}
-    for old in reversed(_scan(text)):  # last first, so that the positions of the others hold
+    for old in reversed(scan(text)):  # last first, so that the positions of the others hold
         if old.path not in new:
             continue
         if not old.is_header:
@@ -123,71 +127,76 @@ def _put(text: str, parent: Address, values: dict[str, Any], notes: Notes) -> st
 def _replace_pair(text: str, old: Entry, value: Any) -> str:
     above = line_start(text, old.start)
     comments = _comments(text, old.value_start, old.end)
-    return text[:above] + comments + text[above : old.value_start] + _value(value) + text[old.end :]
+    return text[:above] + comments + text[above : old.value_start] + spelled(value) + text[old.end :]
 
 
 def _replace_tables(text: str, tables: dict[Address, dict[str, Any]]) -> str:
     text = _cut_all(text, tables, keep_headers=True)
-    for header in reversed(_scan(text)):
+    for header in reversed(scan(text)):
         if header.path in tables:
             text = _insert_lines(text, _line_end(text, header.end), _assignments(tables[header.path]))
     return text
 
 
 def _add(text: str, parent: Address, values: dict[str, Any], notes: Notes) -> str:
-    entries = _scan(text)
+    entries = scan(text)
     if inline := next((each for each in entries if not each.is_header and _under(parent, each.path)), None):
         members = [each for each in entries if each.table == inline.path]
         position, comma = (members[-1].end, ", ") if members else (inline.value_start + 1, "")
-        pairs = (f"{_key((*parent[len(inline.path) :], key))} = {_value(value)}" for key, value in values.items())
+        pairs = (f"{_key((*parent[len(inline.path) :], key))} = {spelled(value)}" for key, value in values.items())
         return f"{text[:position]}{comma}{', '.join(pairs)}{text[position:]}"
     for key, value in values.items():
         if isinstance(value, dict):
-            text = _add_table(text, (*parent, key), value)
+            text = add_table(text, (*parent, key), value)
         else:
             text = _add_pair(text, (*parent, key), value, notes)
     return text
 
 
 def _add_pair(text: str, address: Address, value: Any, notes: Notes) -> str:
-    entries, parent = _scan(text), address[:-1]
+    entries, parent = scan(text), address[:-1]
     # A table has one place where it can take more keys: under its header, or beside its dotted keys.
     if siblings := [each for each in entries if _under(each.path, parent) and _under(parent, each.table)]:
-        line = f"{_key(address[len(siblings[-1].table) :])} = {_value(value)}"
+        line = f"{_key(address[len(siblings[-1].table) :])} = {spelled(value)}"
         return _insert_lines(text, _line_end(text, siblings[-1].end), [line])
     if not parent:
         return _insert_lines(text, 0, _assignments({address[-1]: value}))
     notes[parent] = CREATED
-    return _add_table(text, parent, {address[-1]: value})
+    return add_table(text, parent, {address[-1]: value})
 
 
-def _add_table(text: str, path: Address, table: dict[str, Any]) -> str:
-    return _insert_lines(text, len(text), [*([""] if text else []), f"[{_key(path)}]", *_assignments(table)])
+def add_table(text: str, path: Address, table: dict[str, Any], brackets: str = "[{}]") -> str:
+    header = brackets.format(_key(path))
+    return _insert_lines(text, len(text), [*([""] if text else []), header, *_assignments(table)])
 
 
 def _remove(text: str, parent: Address, keys: list[str], notes: Notes) -> str:
+    if is_element(tuple(keys)):
+        from agent_assistant.base.formats.toml_lists import remove
+
+        return remove(text, parent, keys)
     text = _cut_all(text, {(*parent, key) for key in keys})
     if parent in notes:
-        section = [entry for entry in _scan(text) if entry.table == parent]
+        section = [entry for entry in scan(text) if entry.table == parent]
         if len(section) == 1 and section[0].is_header:
             del notes[parent]
-            return _cut_lines(text, section[0])
+            return cut_lines(text, section[0])
     return text
 
 
 def _cut_all(text: str, addresses: Container[Address], keep_headers: bool = False) -> str:
     # Last first, so that the positions of the others hold. What is in an inline table of ours goes with that table.
-    for entry in reversed(_scan(text)):
+    for entry in reversed(scan(text)):
         if not _under_any(entry.path, addresses) or (keep_headers and entry.path in addresses):
             continue
         if not entry.inline:
-            text = _cut_lines(text, entry)
+            text = cut_lines(text, entry)
         elif not _under_any(entry.table, addresses):
             text = _cut_member(text, entry)
     return text
 
 
-def _cut_lines(text: str, entry: Entry) -> str:
+def cut_lines(text: str, entry: Entry) -> str:
     start, end = line_start(text, entry.start), _line_end(text, entry.end)
     comments = _comments(text, start, end)
     if entry.is_header and start and not comments and not text[line_start(text, start - 1) : start].strip():
