@@ -31,6 +31,8 @@ class Root:
 
     def locate(self, path: str) -> str:
         """With no `..` left, which would go astray in a root that is a link."""
+        if path.startswith("~") and f"{self.beside}/".startswith(f"{path}/"):  # that file, or a folder on the way to it
+            return os.path.normpath(f"{Path.home()}{path[1:]}")
         return os.path.normpath(self._prefix + path) if path.startswith("..") else self._prefix + path
 
     def show(self, path: str = "") -> str:
@@ -52,7 +54,7 @@ class Root:
 
     def has(self, path: str) -> bool:
         folder = path.rpartition("/")[0]
-        found = (path.startswith("..") or self.has_folder(folder)) and os.path.lexists(self.locate(path))
+        found = (path.startswith(("..", "~")) or self.has_folder(folder)) and os.path.lexists(self.locate(path))
         if found and (twin := self._leaving.get(path.casefold())):  # which is the same file where case is ignored
             return not os.path.samestat(os.lstat(self.locate(path)), os.lstat(self.locate(twin)))
         return found
