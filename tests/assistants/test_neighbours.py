@@ -112,11 +112,14 @@ def test_a_projects_claude_md_still_reaches_those_that_an_agents_md_hides_it_fro
     commit(Path.cwd(), {"CLAUDE.md": "TEAM-TEXT\n"})
     run("install", "opencode", "--project")
     assert not Path("AGENTS.md").exists()
-    run("install", "codex", "claude", "--project")
-    assert Path("AGENTS.md").read_text().count("TEAM-TEXT") == 1
+    run("install", "codex", "claude", "copilot", "--project")
+    assert "TEAM-TEXT" not in Path("AGENTS.md").read_text()  # where Copilot would find it a second time
+    assert json.loads(Path(".opencode/opencode.json").read_text())["instructions"] == ["CLAUDE.md"]
+    assert "is also in AGENTS.md" in run("install", "pi", "--project").stdout
+    assert Path("AGENTS.md").read_text().count("TEAM-TEXT") == 1 and not Path(".opencode/opencode.json").exists()
     assert "TEAM-TEXT" not in Path(".claude/CLAUDE.md").read_text()
     run("status", "--check", "--project")
-    run("uninstall", "opencode", "--project")
+    run("uninstall", "pi", "--project")
     assert "TEAM-TEXT" not in Path("AGENTS.md").read_text()
 
 

@@ -98,8 +98,14 @@ def gemini(step, call):
 def chat(step, call):
     shell, write, read, path, content = CHAT_TOOLS[call.assistant]
     match step:
+        case Shell(command) if call.assistant == "cline":
+            step = Tool(shell, {"commands": [command]})
+        case Read() if call.assistant == "cline":
+            step = Tool(read, {"files": [{path: str(step.path)}]})
         case Shell(command):
-            step = Tool(shell, {"command": command, "description": "Run a command"})
+            step = Tool(
+                shell, {"command": command} | SHELL_FIELDS.get(call.assistant, {"description": "Run a command"})
+            )
         case Write():
             step = Tool(write, {path: str(step.path), content: step.content})
         case Read():
@@ -127,7 +133,13 @@ CHAT_TOOLS = {
     "opencode": ("bash", "write", "read", "filePath", "content"),
     "qwen": ("run_shell_command", "write_file", "read_file", "file_path", "content"),
     "pi": ("bash", "write", "read", "path", "content"),
+    "kilo": ("bash", "write", "read", "filePath", "content"),
+    "cline": ("run_commands", "editor", "read_files", "path", "new_text"),
+    "droid": ("Execute", "Create", "Read", "file_path", "content"),
+    "kimi": ("Bash", "Write", "Read", "path", "content"),
+    "goose": ("shell", "write", "", "path", "content"),
 }
+SHELL_FIELDS = {"goose": {}, "droid": {"summary": "Run", "riskLevel": "low", "riskLevelReason": "It is a test"}}
 
 
 def assistant_at(path, api):

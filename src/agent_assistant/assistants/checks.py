@@ -9,6 +9,7 @@ from agent_assistant.assistants.spec import Spec
 from agent_assistant.content.items import KINDS
 
 CONFIG_FILES = (".json", ".toml", ".yaml")
+BESIDE = r"\.\./[\w.-]+\.(json|toml)|~/\.agents/plugins/[\w-]+/hooks/hooks\.json"
 
 
 def faults_of(spec: Spec, folder: Path, known: Container[str]) -> Iterator[str]:
@@ -16,9 +17,10 @@ def faults_of(spec: Spec, folder: Path, known: Container[str]) -> Iterator[str]:
     for key, path in _paths(spec):
         if not _stays_inside(path):
             yield f"`{key}` must be a relative path with forward slashes and no `..` or `~`, not {path!r}"
-    if spec.beside and not re.fullmatch(r"\.\./[\w.-]+\.(json|toml)", spec.beside):
-        yield "`beside` must be a JSON or TOML file next to the root, such as ../.tool.json"
-    for key, endings in (("server", CONFIG_FILES), ("hook", (".json",)), ("instructions", (".md",))):
+    if spec.beside and not re.fullmatch(BESIDE, spec.beside):
+        yield "`beside` must be a JSON or TOML file next to the root, such as ../.tool.json, or a plugin's hooks.json"
+    for_hooks = CONFIG_FILES[:2] if spec.hook.dialect == "listed" else (".json",)
+    for key, endings in (("server", CONFIG_FILES), ("hook", for_hooks), ("instructions", (".md",))):
         table = getattr(spec, key)
         if not all(path.endswith(endings) for path in (table.user, table.project) if path):
             yield f"the files of [{key}] must end in {' or '.join(endings)}"
@@ -46,10 +48,15 @@ def _paths(spec: Spec) -> Iterator[tuple[str, str]]:
     optional["skill.project_aside"] = spec.skill.project_aside
     optional |= {f"{key}.replaced_by": getattr(spec, key).replaced_by for key in ("server", "hook")}
     optional["instructions.own"] = spec.instructions.own.removeprefix("../")  # it is only read
-    if spec.server.user == spec.beside:
-        del optional["server.user"]
+    optional |= {f"hook.{key}": getattr(spec.hook, key) for key in ("user_relay", "project_relay", "dispatcher")}
+    for key in ("server.user", "hook.user"):
+        if optional[key] == spec.beside:
+            del optional[key]
     yield from ((key, path) for key, path in optional.items() if path)
     yield from (("skill.hidden_by", path) for path in spec.skill.hidden_by)
+    yield from (("permission", path) for path in (*spec.permission.user_later, *spec.permission.project_later))
+    yield from (("hook.remembered_in", path) for path in spec.hook.remembered_in[:1])
+    yield from (("instructions.named_in", path) for path in spec.instructions.named_in[:1])
     yield from (("npm_package", path) for path in spec.npm_package)
     yield from (("root_below", path) for path in spec.root_below.values())
     if register := spec.rule.listed_in:

@@ -18,7 +18,7 @@ from agent_assistant.assistants.known import all_names, spec_of
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import File, Output, Part, Wanted
+from agent_assistant.assistants.wanted import File, Output, Part, Wanted, list_entry
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import BLOCK, format_of
 from agent_assistant.base.formats.block import IMPORT, OFF
@@ -127,20 +127,27 @@ class Hub:
 
         return list(imports.imported_texts(self.repository.folder / folder / HUB, self._hand_text(folder), may_read))
 
-    def _hidden(self, folder: str) -> list[str]:
-        """The team's text in a file that an assistant reads only while there is no AGENTS.md, which we create."""
-        if self._hand_text(folder) or not self._block(folder, self.shared):
-            return []
-        texts = []
-        for peer in self.peers:
-            paths = [folder + name for name in peer.spec.instructions.project_fallbacks]
-            found = [self.repository.text(path) for path in paths if path not in self.ours]
-            texts += [text for text in found if text][:1]
-        return list(dict.fromkeys(texts))
+    def _hidden_from(self, peer: Target, folder: str) -> str:
+        """The team's file that an assistant reads only while there is no AGENTS.md, which we create."""
+        paths = (folder + name for name in peer.spec.instructions.project_fallbacks)
+        path = next((path for path in paths if path not in self.ours and self.repository.text(path)), "")
+        return path if path and not self._hand_text(folder) and self._block(folder, self.shared) else ""
+
+    def _with_hidden_files(self, folder: str, target: Target) -> Iterator[Part]:
+        """Our block takes in their text only for an assistant that cannot be told to go on reading them."""
+        needy = (peer for peer in self.peers if folder or not peer.spec.instructions.named_in)
+        carried = list(dict.fromkeys(filter(None, (self._hidden_from(peer, folder) for peer in needy))))
+        yield from self._parts(folder, self.shared, list(dict.fromkeys(map(self.repository.text, carried))))
+        table, hidden = target.spec.instructions, self._hidden_from(target, folder)
+        if hidden and hidden not in carried:
+            yield list_entry(table.named_in[0], table.named_in[1:], hidden, target.spec.config_seed)
+        for path in {*carried} & {folder + name for name in table.project_beside}:
+            twice = "is also in AGENTS.md, for those that read only one of the two. `import --project` makes them one"
+            target.notes.append(Note(twice, path))
 
     def _wanted(self, folder: str, taken: list[Rule], target: Target) -> Wanted:
         rules = [rule for rule in taken if folder in self._folders(rule)]
-        outputs: list[Output] = [*self._parts(folder, self.shared, self._hidden(folder))]
+        outputs: list[Output] = [*self._with_hidden_files(folder, target)]
         text = self._text(folder, [rule for rule in rules if rule in self.shared])
         if not sharing.reads_hub(target):
             outputs = [*self._way_in(folder, rules, text, target), *outputs]

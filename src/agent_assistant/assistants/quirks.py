@@ -1,6 +1,7 @@
 """What an assistant needs that no table can say. A spec names the quirks of each kind, which then edit its drafts."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,7 @@ from agent_assistant.content.items import Item
 
 VARIABLE = r"\$\{(\w+)\}"
 SHORTEST_BODY = 10
+LONGEST_TIMEOUT = 600
 VALID_VALUES: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "temperature": (r"\d*\.?\d{1,9}", float),
     "top_p": (r"\d*\.?\d{1,9}", float),
@@ -206,6 +208,19 @@ def exec_with_args(draft: Draft) -> None:
         draft.fields["exec"] = draft.fields.pop("command")
 
 
+def whole_seconds(draft: Draft) -> None:
+    """A fraction in one timeout makes it drop every hook of the file."""
+    if "timeout" in draft.fields:
+        draft.fields["timeout"] = math.ceil(draft.fields["timeout"])
+
+
+def short_timeouts(draft: Draft) -> None:
+    """So does a longer one."""
+    if draft.fields.get("timeout", 0) > LONGEST_TIMEOUT:
+        draft.note(f"its timeout is cut to {LONGEST_TIMEOUT} seconds")
+        draft.fields["timeout"] = LONGEST_TIMEOUT
+
+
 def _by_name(*quirks: Callable[[Draft], None]) -> dict[str, Callable[[Draft], None]]:
     return {quirk.__name__.replace("_", "-"): quirk for quirk in quirks}
 
@@ -225,5 +240,5 @@ QUIRKS = {
         bearer_variable,
         always_args,
     ),
-    "hook": _by_name(exec_with_args),
+    "hook": _by_name(exec_with_args, whole_seconds, short_timeouts),
 }

@@ -17,6 +17,7 @@ class Kind(Table, frozen=True, kw_only=True):
 
     user: str = ""  # relative to the assistant's root
     project: str = ""
+    absent: str = ""  # why, where it has no path
     keeps: Words = ()  # fields that it spells as we do
     keys: dict[str, str] = {}  # our name for a field, and its own
     units: dict[str, float] = {}  # for a field of its own, how many of our units make one of its
@@ -27,6 +28,7 @@ class TextKind(Kind, frozen=True, kw_only=True):
     extension: str = ".md"
     user_also: Words = ()  # where else the user may keep their own. These are only read.
     project_also: Words = ()
+    declared_text: str = ""  # the key of an item's text, if items can also stand in the files that hold its servers
 
 
 class Agents(TextKind, frozen=True, kw_only=True):
@@ -81,7 +83,7 @@ class Servers(Kind, frozen=True, kw_only=True):
 
 
 class Hooks(Kind, frozen=True, kw_only=True):
-    dialect: Literal["nested", "flat", "named"] = "nested"
+    dialect: Literal["nested", "flat", "named", "listed"] = "nested"
     seed: str = ""  # what a new file starts from
     replaced_by: str = ""  # the name of a file of nothing but events, which is used in its place if the user has it
     user_also: str = ""  # a glob for the user's other files of hooks
@@ -100,6 +102,13 @@ class Hooks(Kind, frozen=True, kw_only=True):
     starts_in_root: bool = False  # the user's own hooks start in the assistant's root, not in the project
     starts_in_plugin: bool = False
     uses_powershell: bool = False  # for a hook's command, on Windows
+    user_relay: str = ""  # a folder for the scripts that translate its JSON, if that is not Claude Code's
+    project_relay: str = ""
+    dispatcher: str = ""  # it runs one script for each event, with this ending, and never reads our file of hooks
+    unheard: Words = ()  # the events on which it ignores a hook's answer
+    matches_prompts: bool = False  # a matcher on UserPromptSubmit is tried on the prompt
+    moved_by: str = ""  # a variable under which it does not look in `user`
+    remembered_in: Words = ()  # the user's file and its table, to which it adds the folder of each plugin with hooks
     signs: Words = ()  # text which suggests that a file of hooks was written for it
     note: str = ""
     user_note: str = ""
@@ -108,10 +117,15 @@ class Hooks(Kind, frozen=True, kw_only=True):
 
 
 class Permissions(Kind, frozen=True, kw_only=True):
-    """With `lists` its place is a file of settings. With the other dialects it is a folder."""
+    """With `lists` and `wildcards` its place is a file of settings. With the other dialects it is a folder."""
 
-    dialect: Literal["lists", "prefixes", "policies", "guard"] = "lists"
+    dialect: Literal["lists", "wildcards", "prefixes", "policies", "guard"] = "lists"
+    user_later: Words = ()  # the files that it reads after that one, in their order
+    project_later: Words = ()
     shell: str = "Bash"  # its name for the shell in a list
+    aliases: dict[str, str] = {}  # its other names for that and for `Read`
+    by_first_words: bool = False  # a command without a star stands for itself with any arguments
+    has_stars: bool = True  # in a command
     colon_after_program: bool = False  # it spells `git push` as `git:push`
     absolute: str = "/"  # how a path from the top of the disk starts
     covers_folders: bool = False  # a folder's name stands for all that is in it
@@ -138,6 +152,8 @@ class Instructions(Table, frozen=True, kw_only=True):
     override: str = ""  # replaces `user` if it holds any text
     fallback: str = ""  # is read while there is no `user`, which we then do not create
     project_fallbacks: Words = ()  # the same for `project`. If we create that, our block takes in their text.
+    named_in: Words = ()  # a project's config file and its list, which can name the top folder's fallback instead
+    project_beside: Words = ()  # the other assistants' files that it reads as well as AGENTS.md
     user_also: Words = ()  # other assistants' files that it reads
     own: str = ""  # the user's file, where our rules go elsewhere
     user_limit: int = 0  # the bytes of it that are read

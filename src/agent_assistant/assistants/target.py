@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
+from agent_assistant.base import jsonc
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import KINDS, Command, Hook, Item, Note
 from agent_assistant.content.read.placeholders import substituter
@@ -47,6 +49,8 @@ class Target:
             self.paths["skill"] = self.spec.skill.project_aside
         if self.spec.override:  # a file that is kept beside the default root moves into an overridden one
             self.paths["server"] = self.paths["server"].removeprefix("../")
+        if not project and os.environ.get(self.spec.hook.moved_by):
+            self.paths["hook"] = ""
         for kind, name in (("server", self.spec.server.replaced_by), ("hook", self.spec.hook.replaced_by)):
             replacement = posixpath.join(posixpath.dirname(self.paths[kind]), name)
             if name and user_text(replacement):
@@ -67,6 +71,24 @@ class Target:
         table: TextKind | Servers = getattr(self.spec, kind)
         others = (table.project, *table.project_also) if self.project else table.user_also
         return [folder for folder in dict.fromkeys((self.paths[kind], *others)) if folder]
+
+    def declared(self, kind: str) -> dict[str, tuple[str, dict[str, Any]]]:
+        """Each agent or command that the config files have an entry for: the last such file, and all its keys."""
+        found: dict[str, tuple[str, dict[str, Any]]] = {}
+        for path, config in self._configs.items() if getattr(self.spec, kind).declared_text else ():
+            entries = config.get(kind)
+            for name, entry in entries.items() if isinstance(entries, dict) else ():
+                if isinstance(entry, dict):
+                    found[name] = path, merged(found[name][1], entry) if name in found else entry
+        return found
+
+    @cached_property
+    def _configs(self) -> dict[str, dict[str, Any]]:
+        configs = {}
+        for path in self.folders("server"):
+            with suppress(ValueError, TypeError):  # the assistant takes nothing from it either
+                configs[path] = dict(jsonc.loads(self.user_text(path) or "{}"))
+        return configs
 
     @property
     def config_files(self) -> list[str]:
@@ -129,6 +151,11 @@ class Target:
             "{RUNNER_ADVICE}": self.spec.runner_advice,
         }
         return substituter(values, self.spec.typed)
+
+
+def merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    tables = (key for key, value in over.items() if isinstance(value, dict) and isinstance(under.get(key), dict))
+    return under | over | {key: merged(under[key], over[key]) for key in tables}
 
 
 def runner() -> str:

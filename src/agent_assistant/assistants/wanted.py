@@ -1,6 +1,10 @@
 """What an assistant should have on disk. Paths are relative to the root, with forward slashes."""
 
+import json
+
 from msgspec import Struct
+
+from agent_assistant.base.formats import element
 
 SHARED_FOLDER = "agent-assistant-files"
 SHARED_FILES = "files"  # the kind of what comes along with a pack's items
@@ -41,6 +45,12 @@ class Wanted(Struct, frozen=True):
     pack: str = ""
     part_of: str = ""  # the label of its whole plugin
     holds: int = 1  # the number of items, since rules may share one block
+
+
+def list_entry(path: str, key: tuple[str, ...], text: str, seed: str = "") -> Part:
+    """One text in a config file's list."""
+    value = json.dumps(text)
+    return Part(path, (*key, element(text, value)), value, seed)
 
 
 def claim(kind: str, name: str) -> str:

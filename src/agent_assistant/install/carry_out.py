@@ -21,6 +21,10 @@ def carry_out(outcome: Outcome, progress: Progress, attempts: int = ATTEMPTS) ->
     try:
         with progress(plan) as on_change:
             apply(plan, on_change)
+        if any(change.after is None for change in plan.changes):
+            from agent_assistant.install.remembered import forget_removed_plugins
+
+            forget_removed_plugins(plan)
     except ChangedMeanwhile as error:
         if attempts == 1 or not outcome.plan_again:
             outcome.error = str(error)

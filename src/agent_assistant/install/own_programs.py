@@ -81,7 +81,8 @@ def vs_code_entries(root: Root) -> Iterator[Entry]:
 
 def hook_entries(root: Root, target: Target, record: InstallRecord) -> Iterator[Entry]:
     for path in _hook_files(root, target):
-        events = _table(root, path, "hooks")
+        is_one_list = target.spec.hook.dialect == "listed"
+        events = hooks.by_event(_value(root, path, "hooks")) if is_one_list else _table(root, path, "hooks")
         if hooks.address_of_events(target) != ("hooks",):
             events = hooks.events_in(jsonc.loads((root.read(path) or b"{}").decode("utf-8-sig", "replace")))
         parts = record.shared.get(path, Shared()).parts
@@ -100,11 +101,15 @@ def _hook_files(root: Root, target: Target) -> list[str]:
     return [path for path in dict.fromkeys((own, *others)) if path]
 
 
-def _table(root: Root, path: str, key: str) -> dict[str, Any]:
+def _value(root: Root, path: str, key: str) -> Any:
     try:
-        table = json.loads(format_of(path).read(root.read(path) or b"", (key,)) or "{}")
+        return json.loads(format_of(path).read(root.read(path) or b"", (key,)) or "{}")
     except Failure as cause:
         raise Failure(f"{root.show(path)} {cause}") from cause
+
+
+def _table(root: Root, path: str, key: str) -> dict[str, Any]:
+    table = _value(root, path, key)
     if not isinstance(table, dict):
         raise Failure(f"{root.show(path)}: `{key}` is not a table. Mend it.")
     return table

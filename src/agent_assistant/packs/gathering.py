@@ -84,7 +84,11 @@ class Gathering(Import):
         for target in self.targets:
             self._programs(target)
             for kind in ("skill", "agent", "command", "rule"):
-                for item in own_items(target, kind, self.ours, self.unreadable):
+                in_files = list(own_items(target, kind, self.ours, self.unreadable))
+                declared, in_files = self.declared(target, kind, in_files, self.repository.holds)
+                for item, data in declared:
+                    self._gather_declared(item, data, target)
+                for item in in_files:
                     self._gather_item(item, target)
         self._vs_code_servers()
         self._note_what_packages_keep()
@@ -193,7 +197,7 @@ class Gathering(Import):
         if first is item:
             self._copy(item, place_in_pack(item), target)
             self._original(item.source, target, item.label)
-        elif self._contents(first) == self._contents(item):
+        elif first.source and self._contents(first) == self._contents(item):
             self._original(item.source, target, first.label)
         elif item.kind != "skill" and _meaning(first) == _meaning(item):
             self._original(item.source, target)
@@ -202,7 +206,18 @@ class Gathering(Import):
             self._copy(item, variant, target)
             self._original(item.source, target, first.label, variant)
             kept = f"{target.spec.title} keeps its own, and the others get that one"
-            self.notes.append(Note(f"differs from {first.source}, and both are kept: {kept}", item.source))
+            self.notes.append(
+                Note(f"differs from {first.source or first.label}, and both are kept: {kept}", item.source)
+            )
+
+    def _gather_declared(self, item: Item, data: bytes, target: Target) -> None:
+        """The config stays as it is, so its assistant needs no file for the item."""
+        self.imported.keeps.setdefault(target.name, []).append(item.label)
+        if claim(item.kind, item.name) not in self.items:
+            place = place_in_pack(item)
+            self.items[claim(item.kind, item.name)] = replace(item, source="")
+            self.files[place] = File(place, data)
+            self.origins.setdefault(target.name, []).append(place)
 
     def _rule(self, rule: Rule, target: Target) -> None:
         is_said = rule.trigger == "always" and not what_is_new(rule.body, self.texts.get("", []))

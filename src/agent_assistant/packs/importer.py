@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_assistant.assistants import imports
+from agent_assistant.assistants.declared import declared_items
 from agent_assistant.assistants.dialects import variables
 from agent_assistant.assistants.dialects.permissions.own import own_permissions
 from agent_assistant.assistants.dialects.roots import Plugin
@@ -85,6 +86,18 @@ class Import:
 
         return own_permissions(target, self.ours, our_parts, self.unreadable)
 
+    def declared(
+        self, target: Target, kind: str, in_files: list[Item], may_read: Callable[[Path], bool]
+    ) -> tuple[list[tuple[Item, bytes]], list[Item]]:
+        """The items that config files declare, each as a file, and those `in_files` that they leave as they are."""
+        if kind not in ("agent", "command"):
+            return [], in_files
+        found = list(declared_items(target, kind, in_files, may_read))
+        for one in (one for one in found if one.reason):
+            self.notes.append(Note(one.reason, f"{kind} {one.name} in {self.root.show(one.config)}", skipped=True))
+        files = [(one.item, one.text.encode(errors="replace")) for one in found if one.item]
+        return files, [item for item in in_files if item.name not in (one.name for one in found)]
+
     def _readable(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, list[Item]]]:
         """A faulty entry is reported, and costs no other."""
         for entry in entries:
@@ -124,9 +137,13 @@ class HomeImport(Import):
             self._add(file.path, file.data)
         claims = cache(Job().claims)
         for kind in TEXT_KINDS:
-            for item in own_items(target, kind, self.ours, self.unreadable):
-                if not is_claimed(item.source, claims):
-                    self._item(item)
+            items = own_items(target, kind, self.ours, self.unreadable)
+            in_files = [item for item in items if not is_claimed(item.source, claims)]
+            declared, in_files = self.declared(target, kind, in_files, Path.is_file)
+            for item, data in declared:
+                self._add(place_in_pack(item), data, known=_secrets_of_own_programs(item))
+            for item in in_files:
+                self._item(item)
         self._instructions()
         if self.files:
             self.say_origins({name: ["*"]})

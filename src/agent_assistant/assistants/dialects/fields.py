@@ -1,5 +1,6 @@
 """A spec's key map, applied in both directions."""
 
+import json
 import math
 import re
 from collections.abc import Container
@@ -76,12 +77,16 @@ def _spellings(table: Kind) -> dict[str, str]:
     return {key.lower(): key for key in table.keeps} | {key.lower(): theirs for key, theirs in table.keys.items()}
 
 
-def is_set(target: Target, path: str, address: Address) -> bool:
-    """Whether a config file has this key. One that cannot be read has none, for its assistant either."""
+def value_at(target: Target, path: str, address: Address) -> Any:
+    """What a config file has under this key, or None. One that cannot be read has nothing, for its assistant either."""
     try:
-        return format_of(path).read(target.user_text(path).encode(), address) is not None
+        return json.loads(format_of(path).read(target.user_text(path).encode(), address) or "null")
     except Failure:
-        return False
+        return None
+
+
+def is_set(target: Target, path: str, address: Address) -> bool:
+    return value_at(target, path, address) is not None
 
 
 def _scaled(key: str, value: Any, factor: float | None) -> Any:

@@ -1,4 +1,7 @@
-"""Hooks. An event has a list of groups of handlers (nested), of handlers (flat), or either under a name (named)."""
+"""Hooks. An event has a list of groups of handlers (nested), of handlers (flat), or either under a name (named).
+
+Or all handlers are in one list, and each says its event (listed).
+"""
 
 import json
 import posixpath
@@ -8,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from agent_assistant.assistants import sharing
-from agent_assistant.assistants.dialects import anchoring, matchers, roots, shell, switches
+from agent_assistant.assistants.dialects import anchoring, matchers, relay, roots, shell, switches
 from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, to_theirs
 from agent_assistant.assistants.known import spec_of, well_known
 from agent_assistant.assistants.quirks import Draft, apply_quirks
@@ -33,6 +36,13 @@ def events_in(document: Any) -> dict[str, list[Any]]:
     for event, entries in (pair for table in (document, *named) for pair in table.items()):
         if isinstance(entries, list):
             events.setdefault(event, []).extend(entries)
+    return events
+
+
+def by_event(handlers: Any) -> dict[str, list[Any]]:
+    events: dict[str, list[Any]] = {}
+    for handler in handlers if isinstance(handlers, list) else ():
+        events.setdefault(str(as_table(handler, "a hook").get("event")), []).append(handler)
     return events
 
 
@@ -76,6 +86,8 @@ def _read_one(event: str, entry: dict[str, Any], handler: dict[str, Any], origin
     table = spec_of(origin).hook
     of_group = {} if entry is handler else {key: value for key, value in entry.items() if key != "hooks"}
     fields = of_group | handler
+    if table.dialect == "listed":
+        fields.pop("event", None)
     written: dict[str, Any] = {"event": event, "group": sorted(of_group.keys() - handler.keys() - {"matcher"})}
     for theirs, ours in table.other_keys.items():
         if fields.get(theirs):
@@ -133,13 +145,22 @@ def write(hook: Hook, target: Target) -> list[Output]:
         raise LeftOut(f"there is no {hook.event} event here")
     anchoring.refuse_stray(hook, target)
     handler = _handler(hook, target)
+    is_relayed = bool(table.user_relay) and not is_going_back
+    if is_relayed:
+        handler["command"] = relay.around(handler["command"], hook.event, target)
     of_group = {key: handler.pop(key) for key in hook.as_written["group"] if is_going_back and key in handler}
     outputs: list[Output] = []
     for matcher in matchers.translated(hook, target):
         entry = _entry(handler, matcher, hook.event, table) | of_group
+        parent = address_of_events(target)
+        if table.dialect == "listed":
+            entry["event"] = event
+        else:
+            parent += (event,)
         text = json.dumps(entry, sort_keys=True)
-        address = (*address_of_events(target), event, element(_landmark(handler), text))
-        outputs.append(Part(target.paths["hook"], address, text, table.seed))
+        outputs.append(Part(target.paths["hook"], (*parent, element(_landmark(handler), text)), text, table.seed))
+    if is_relayed or table.dispatcher:
+        outputs += relay.files(event, target)
     _note_differences(hook, target)
     return outputs
 
@@ -215,5 +236,7 @@ def _note_differences(hook: Hook, target: Target) -> None:
     notes = [table.note, table.project_note if target.project else table.user_note]
     if hook.event in matchers.TOOL_EVENTS and hook.origin != target.name:
         notes.append(table.tool_note)
+    if hook.event in table.unheard and hook.origin != target.name:
+        notes.append(f"runs, but {target.spec.title} ignores its answer, so it can neither refuse nor tell the model")
     for note in filter(None, notes):
         target.note(hook, note)

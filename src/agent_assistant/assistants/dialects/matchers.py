@@ -22,20 +22,24 @@ def translated(hook: Hook, target: Target) -> list[str]:
     origin = spec_of(hook.origin)
     if hook.origin == target.name and not _has_our_names(hook.matcher, origin):
         return [hook.matcher]
-    if hook.matcher in EVERYTHING or hook.event in UNMATCHED_EVENTS:
+    if hook.matcher in EVERYTHING:
+        return [""]
+    if hook.event == "UserPromptSubmit" and origin.hook.matches_prompts:
+        raise LeftOut(f"would fire on every prompt here, not only for {hook.matcher}")
+    if hook.event in UNMATCHED_EVENTS:
         return [""]
     if hook.event in TOOL_EVENTS:
         return [_for_tools(hook, origin, target)]
     return _for_causes(hook, target.spec.hook)
 
 
-def _names(spec: Spec) -> Tools:
+def tools_of(spec: Spec) -> Tools:
     return spec.tools if spec.hook.tools is None else spec.hook.tools
 
 
 def _has_our_names(matcher: str, origin: Spec) -> bool:
     """As a file for several assistants has, whichever one's shape it is in."""
-    foreign = {*tools.OURS} - {*_names(origin)}
+    foreign = {*tools.OURS} - {*tools_of(origin)}
     return origin.hook.matchers != "ours" and bool(foreign & {*matcher.split("|")})
 
 
@@ -49,8 +53,8 @@ def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
     if table.matchers == "ours":
         names, lost = fired, []
     else:
-        names = [name for name, work in _names(target.spec).items() if {*work} <= {*fired}]
-        lost = [tool for tool in fired if not any(tool in _names(target.spec)[name] for name in names)]
+        names = [name for name, work in tools_of(target.spec).items() if {*work} <= {*fired}]
+        lost = [tool for tool in fired if not any(tool in tools_of(target.spec)[name] for name in names)]
     names = [*names, *filter(None, of_servers.values())]
     if not names:
         raise LeftOut(f"no tool here is just what its matcher, {matcher}, names")
@@ -62,7 +66,7 @@ def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
 
 
 def _names_tools_of(matcher: str, origin: Spec) -> bool:
-    return any(name in _names(origin) for name in _choices(matcher))
+    return any(name in tools_of(origin) for name in _choices(matcher))
 
 
 def _choices(matcher: str) -> list[str]:
@@ -72,10 +76,10 @@ def _choices(matcher: str) -> list[str]:
 
 
 def _tools_matched(matcher: str, origin: Spec) -> list[str]:
-    names = {tool: (tool,) for tool in tools.OURS} | _names(origin)
+    names = {tool: (tool,) for tool in tools.OURS} | tools_of(origin)
     is_whole = origin.hook.matchers == "ours"
     # A pattern is tried only on names that its own assistant has. Ours count where they are spelled out.
-    own = names if is_whole else _names(origin)
+    own = names if is_whole else tools_of(origin)
     matched = [name for name in _choices(matcher) if name in names]
     matched += [name for name in own if _matches(matcher, name, is_whole)]
     return list(dict.fromkeys(tool for name in matched for tool in names[name]))

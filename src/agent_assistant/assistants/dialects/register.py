@@ -1,12 +1,10 @@
 """The entry in a config file that makes an assistant read our folder of rules."""
 
-import json
 from pathlib import Path
 
 from agent_assistant.assistants.dialects.fields import is_set
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import Part
-from agent_assistant.base.formats import element
+from agent_assistant.assistants.wanted import Part, list_entry
 
 
 def entries_for_rules(target: Target) -> list[Part]:
@@ -16,8 +14,7 @@ def entries_for_rules(target: Target) -> list[Part]:
         return []
     file = next((file for file in files if is_set(target, file, (register.key,))), files[-1])
     glob = f"{_folder(target)}/*{target.spec.rule.extension}"
-    text = json.dumps(glob)
-    return [Part(file, (register.key, element(glob, text)), text, target.spec.config_seed)]
+    return [list_entry(file, (register.key,), glob, target.spec.config_seed)]
 
 
 def _folder(target: Target) -> str:

@@ -41,6 +41,15 @@ def lowered(fields: dict[str, Any], hook: Hook, target: Target, has: Container[s
     return {"command": command} | dict(roots.filled_in(fields, place))
 
 
+def installed_script(path: str, target: Target) -> tuple[str, str]:
+    """A command that sets `top` to the project's folder or to nothing, and a word that then names this file of ours."""
+    if not target.project:
+        return "top=", shlex.quote((target.root / path).as_posix())
+    # The assistant may have started in a subfolder.
+    find = f'top=$PWD; while [ -n "$top" ] && [ ! -f "$top/{path}" ]; do top=${{top%/*}}; done'
+    return find, f'"$top/{path}"'
+
+
 def _as_one_command(fields: dict[str, Any]) -> str:
     """Takes `args`, `env` and `cwd` out of the fields."""
     command: str = fields["command"]

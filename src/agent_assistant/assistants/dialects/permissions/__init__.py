@@ -1,11 +1,17 @@
 """Permissions. A denial is written wherever it can be said, and an allowance only where it allows no more."""
 
-from agent_assistant.assistants.dialects.permissions import guard, lists, policies, prefixes
+from agent_assistant.assistants.dialects.permissions import guard, lists, policies, prefixes, wildcards
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import Output
 from agent_assistant.content.items import Permissions
 
-WRITERS = {"lists": lists.write, "prefixes": prefixes.write, "policies": policies.write, "guard": guard.write}
+WRITERS = {
+    "lists": lists.write,
+    "wildcards": wildcards.write,
+    "prefixes": prefixes.write,
+    "policies": policies.write,
+    "guard": guard.write,
+}
 
 
 def write(item: Permissions, target: Target) -> list[Output]:

@@ -4,9 +4,10 @@ import json
 import shlex
 from pathlib import Path
 
-from agent_assistant.assistants.dialects import hooks
+from agent_assistant.assistants.dialects import hooks, shell
 from agent_assistant.assistants.dialects.permissions import patterns
-from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.known import default_name
+from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import File, Output
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import Hook, Permissions, Permit
@@ -18,10 +19,15 @@ NOT_CHECKED = f"{APP}: denied paths and commands are not checked here, because t
 def write(item: Permissions, target: Target) -> list[Output]:
     if item.allows:
         return []
+    if not target.paths["hook"]:
+        raise LeftOut(target.spec.hook.absent)
+    rules = []
     for rule in item.rules:
-        if rule.tool == "other":
+        if rule.tool == "other" or (rule.decision == "ask" and not target.spec.permission.can_ask):
             patterns.leave_out(rule, target)
-    return outputs([rule for rule in item.rules if rule.tool != "other"], item, target)
+        else:
+            rules.append(rule)
+    return outputs(rules, item, target)
 
 
 def outputs(rules: list[Permit], item: Permissions, target: Target) -> list[Output]:
@@ -37,7 +43,7 @@ def outputs(rules: list[Permit], item: Permissions, target: Target) -> list[Outp
         matcher=table.guarded_tools,
         command=_command(rules, script, warning, target),
         extra={table.windows_key: f"echo {warning}"} if table.windows_key else {},
-        origin=target.name,
+        origin=default_name() if target.spec.hook.user_relay else target.name,  # it reads Claude Code's JSON
         as_written={"event": EVENT, "group": [], "is_guessed": False},
     )
     source = Path(__file__).with_suffix(".awk").read_bytes()
@@ -46,11 +52,9 @@ def outputs(rules: list[Permit], item: Permissions, target: Target) -> list[Outp
 
 def _command(rules: list[Permit], script: str, warning: str, target: Target) -> str:
     """It never fails, because a hook that fails would stop every tool."""
-    if target.project:  # the assistant may have started in a subfolder
-        find = f'top=$PWD; while [ -n "$top" ] && [ ! -f "$top/{script}" ]; do top=${{top%/*}}; done'
-        file = f'"$top/{script}"'
-    else:
-        find, file = "top=", shlex.quote((target.root / script).as_posix())
+    find, file = shell.installed_script(script, target)
+    if target.spec.hook.user_relay and not target.project:  # where a call's `cwd` is that of its one command
+        find = "top=$PWD"
     arguments = shlex.join(word for rule in rules for word in (_kind(rule), _regex(rule), str(rule)))
     return f'{find}; LC_ALL=C awk -f {file} "$top" {arguments} || echo {warning}'
 

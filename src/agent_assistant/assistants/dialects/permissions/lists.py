@@ -1,6 +1,5 @@
 """Lists of `Tool(pattern)` under `permissions` in a file of settings."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,8 +9,7 @@ from agent_assistant.assistants.dialects.permissions import patterns
 from agent_assistant.assistants.dialects.permissions.patterns import ANY_ARGUMENTS
 from agent_assistant.assistants.tables import Permissions as Table
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import Output, Part
-from agent_assistant.base.formats import element
+from agent_assistant.assistants.wanted import Output, Part, list_entry
 from agent_assistant.content.items import DECISIONS, Decision, Permissions, Permit
 
 
@@ -26,7 +24,7 @@ def read(lists: dict[str, Any], table: Table) -> Iterator[Permit]:
 def _read_one(decision: Decision, text: str, table: Table) -> Permit:
     found = re.fullmatch(r"(\w+)(?:\((.+)\))?", text.strip())
     if found and text.isprintable():
-        tool, pattern = found[1], (found[2] or "*").strip()
+        tool, pattern = table.aliases.get(found[1], found[1]), (found[2] or "*").strip()
         if tool == table.shell and pattern:
             return Permit(decision, "command", _read_command(pattern, table), text)
         if (tool, decision) == ("Read", "deny") and pattern.strip("*./") and not pattern.startswith("!"):
@@ -35,6 +33,8 @@ def _read_one(decision: Decision, text: str, table: Table) -> Permit:
 
 
 def _read_command(pattern: str, table: Table) -> str:
+    if table.by_first_words and "*" not in pattern:
+        return pattern + ANY_ARGUMENTS
     if not table.colon_after_program:
         return re.sub(r" ?:\*\Z", ANY_ARGUMENTS, pattern)
     program, colon, arguments = pattern.partition(":")
@@ -49,6 +49,8 @@ def _read_path(pattern: str, table: Table) -> str:
 
 def write(item: Permissions, target: Target) -> list[Output]:
     table, outputs = target.spec.permission, list[Output]()
+    if item.allows and table.no_allowing and item.origin != target.name:
+        return []
     for rule in item.rules:
         texts = [rule.written] if item.origin == target.name and rule.written else _spelled(rule, table)
         if not texts or (rule.decision == "ask" and not table.can_ask):
@@ -61,9 +63,9 @@ def write(item: Permissions, target: Target) -> list[Output]:
 
 
 def _part(decision: str, text: str, target: Target) -> Part:
-    value, table = json.dumps(text), target.spec.permission
+    table = target.spec.permission
     seed = table.project_seed if target.project else table.user_seed
-    return Part(target.paths["permission"], ("permissions", decision, element(text, value)), value, seed)
+    return list_entry(target.paths["permission"], ("permissions", decision), text, seed)
 
 
 def _spelled(rule: Permit, table: Table) -> list[str]:
@@ -82,6 +84,13 @@ def _paths(path: str, table: Table) -> list[str]:
 
 def _commands(rule: Permit, table: Table) -> list[str]:
     command = rule.pattern
+    if table.by_first_words and rule.decision == "allow" and "*" not in command:
+        return []
+    if not table.has_stars:
+        words = command.removesuffix("*").strip()
+        return [words] if words and "*" not in words else []
+    if table.by_first_words:  # where the space before the last star is optional anyway
+        return [command]
     if not table.colon_after_program:
         return [command] if command.count("*") == 1 else patterns.spellings(command)
     program, _, arguments = command.partition(" ")

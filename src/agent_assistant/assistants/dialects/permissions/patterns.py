@@ -12,7 +12,8 @@ from agent_assistant.content.items import Note, Permit
 ANYWHERE = "**/"
 ANY_ARGUMENTS = " *"
 PRINTERS = ("cat", "head", "tail", "less", "more", "nl", "tac", "bat", "base64", "xxd", "od", "strings")
-_GLOB = re.compile(r"\*\*/|\*\*|\*|\?|\[[!^]?[\w.-]+\]|.")
+LETTER_CLASS = re.compile(r"\[[!^]?[\w.-]+\]")
+_GLOB = re.compile(rf"\*\*/|\*\*|\*|\?|{LETTER_CLASS.pattern}|.")
 
 
 def path_rule(text: str, written: str = "") -> Permit:
@@ -39,6 +40,10 @@ def with_any_arguments(command: str) -> str:
 def spellings(command: str) -> list[str]:
     """Plain globs, for a matcher to which the space before the last star is not optional."""
     return list(dict.fromkeys([command.removesuffix(ANY_ARGUMENTS), command]))
+
+
+def has_wildcard(path: str) -> bool:
+    return bool(re.search(r"[*?\[]", path))
 
 
 def is_whole_line(command: str) -> bool:

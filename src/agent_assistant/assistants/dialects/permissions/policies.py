@@ -10,8 +10,7 @@ from agent_assistant.assistants.dialects import syntax
 from agent_assistant.assistants.dialects.fields import as_list, as_table
 from agent_assistant.assistants.dialects.permissions import patterns, settings
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import File, Output, Part
-from agent_assistant.base.formats import element
+from agent_assistant.assistants.wanted import File, Output, list_entry
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import Decision, Permissions, Permit
 
@@ -124,4 +123,4 @@ def _named_in_settings(path: str, target: Target) -> list[Output]:
         wanted = [path] if is_replaced_already else [path, users_folder]
     else:
         wanted = [f"~/{target.spec.root}/{path}"] if is_replaced_already else []
-    return [Part(file, ("policyPaths", element(one, json.dumps(one))), json.dumps(one)) for one in wanted]
+    return [list_entry(file, ("policyPaths",), one) for one in wanted]

@@ -19,7 +19,6 @@ from agent_assistant.content.items import Decision, Permissions, Permit
 THEIRS = {"deny": "forbidden", "ask": "prompt", "allow": "allow"}
 OURS: dict[str, Decision] = {"forbidden": "deny", "prompt": "ask", "allow": "allow"}
 IN_PROJECT = ":workspace_roots"
-WILDCARD = re.compile(r"[*?\[]")
 MOST_CHOICES = 1000
 SCAN_DEPTH = 128  # deeper than any project. Without a limit, each start warns of every `**`.
 
@@ -133,7 +132,7 @@ def _first_words(rule: Permit) -> list[str]:
 def _printer_call(rule: Permit) -> str:
     """The plainest way to read a file is refused even before the user has trusted the guard."""
     path = rule.pattern.removeprefix(patterns.ANYWHERE)
-    if WILDCARD.search(path) or path.startswith("~"):
+    if patterns.has_wildcard(path) or path.startswith("~"):
         return ""
     names = [path] if path.startswith("/") else [path, f"./{path}"]
     return _call([patterns.PRINTERS, names], "deny", f"{path} may not be read")
@@ -164,9 +163,9 @@ def _in_profile(rules: list[Permit], target: Target) -> list[Output]:
 
 def _globs(path: str) -> list[str]:
     """A glob finds only files. A plain path in the project is made one, or the sandbox would create it."""
-    if path.startswith(("/", "~")) and not WILDCARD.search(path):
+    if path.startswith(("/", "~")) and not patterns.has_wildcard(path):
         return [path]
     if path.endswith("/**"):
         return [path]
-    file = path if WILDCARD.search(path) else f"{path[:-1]}[{path[-1]}]"
+    file = path if patterns.has_wildcard(path) else f"{path[:-1]}[{path[-1]}]"
     return [file, f"{path}/**"]

@@ -1,0 +1,48 @@
+"""Hooks for an assistant whose JSON is not Claude Code's, which is what a pack's scripts read and write.
+
+A guard that looks for `Bash` in a call of `shell`, or whose "deny" is not understood, lets everything through. So
+relay.sh stands between the two. Where an assistant has no list of hooks at all, dispatch.sh goes through ours.
+"""
+
+import posixpath
+import shlex
+from pathlib import Path
+
+from agent_assistant.assistants.dialects import matchers, shell
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import File
+from agent_assistant.base.locations import APP
+
+GUARDING_EVENT = "PreToolUse"
+
+
+def around(command: str, event: str, target: Target) -> str:
+    """A shell that misses its script ends with status 2, which would refuse every tool."""
+    find, script = shell.installed_script(_path(target, ".sh"), target)
+    return f'{find}; relay={script}; [ -f "$relay" ] || exit 1; exec sh "$relay" {event} {shlex.quote(command)}'
+
+
+def files(event: str, target: Target) -> list[File]:
+    """All that a hook on this event, by the assistant's name for it, needs besides its entry."""
+    tools = " ".join(f"{name}={work[-1]}" for name, work in matchers.tools_of(target.spec).items())
+    needed = [File(_path(target, ".sh"), _script("relay.sh"))]
+    needed.append(File(_path(target, ".awk"), _script("relay.awk", TOOLS=tools)))
+    if ending := target.spec.hook.dispatcher:
+        folder, listing = posixpath.split(target.paths["hook"])
+        # A guard that was agreed to goes on running while a change that moves it to another event waits for consent.
+        for one in dict.fromkeys((event, GUARDING_EVENT)):
+            script = _script("dispatch.sh", EVENT=one, LIST=listing)
+            needed.append(File(f"{folder}/{one}{ending}", script, executable=True))
+    return needed
+
+
+def _path(target: Target, ending: str) -> str:
+    table = target.spec.hook
+    return f"{table.project_relay if target.project else table.user_relay}/{APP}-relay{ending}"
+
+
+def _script(name: str, **values: str) -> bytes:
+    text = Path(__file__).with_name(name).read_text("utf-8")
+    for key, value in values.items():
+        text = text.replace(f"@{key}@", value)
+    return text.encode()

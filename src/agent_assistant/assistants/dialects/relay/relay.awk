@@ -1,0 +1,212 @@
+# Installed by agent-assistant. Translates between this assistant's JSON for hooks and Claude Code's.
+# Arguments: one of the four tasks below, the event, and for `commands` the file that lists the hooks.
+# A value stays JSON text unless it is passed to `plain`.
+
+BEGIN {
+    task = ARGV[1]; event = ARGV[2]; file = ARGV[3]
+    ARGC = 1
+    table("@TOOLS@", TOOLS)
+    table("Bash=command Read=file_path Grep=pattern WebFetch=url", SUBJECTS)
+    table("cmd=command path=file_path filePath=file_path source=file_path", FIELDS)
+    table("before=old_string old_text=old_string after=new_string new_text=new_string", FIELDS)
+    BATCH = "^(commands|files|file_paths|paths|queries|requests)$"
+    REFUSED = 3
+}
+
+task ~ /answer|reply/ && NR == 1 { call = $0; next }
+
+{ input = input $0 "\n" }
+
+END {
+    if (task == "calls") calls()
+    if (task == "answer") answer()
+    if (task == "commands") commands()
+    if (task == "reply") reply()
+}
+
+# Prints the project's folder, and then a line for each call. One of the assistant's calls can be several.
+function calls(    roots, name) {
+    read_call(input)
+    members(said["workspaceRoots"], roots)
+    print plain(either(said["working_dir"], roots[1]))
+    cwd = either(said["cwd"], either(said["working_dir"], quoted(ENVIRON["PWD"])))
+    set(said, "hook_event_name", quoted(event))
+    set(said, "session_id", said["taskId"])
+    set(said, "tool_response", either(said["tool_output"], used["output"]))
+    said["cwd"] = cwd
+    if (event == "UserPromptSubmit") said["prompt"] = prompt()
+    # These say the whole batch again, and a hook that searches the text would find the wrong call.
+    delete said["tool_call"]; delete said["tool_result"]; delete said["preToolUse"]; delete said["postToolUse"]
+    name = tool in TOOLS ? TOOLS[tool] : tool
+    if (tool == "apply_patch") each_patched_file(arguments)
+    else if (tool != "") each_call(name, arguments)
+    if (!printed) print tool == "" ? object(said) : tool_call(name, arguments)
+}
+
+function read_call(text) {
+    members(text, said)
+    members(either(said["tool_call"], said["tool_result"]), used)
+    tool = plain(either(said["tool_name"], used["name"]))
+    arguments = either(said["tool_input"], either(used["input"], "{}"))
+}
+
+function prompt(    parts, part, count, i, text) {
+    members(said["userPromptSubmit"], part)
+    if (said["prompt"] !~ /^\[/) return either(said["prompt"], either(part["prompt"], said["message"]))
+    count = members(said["prompt"], parts)
+    for (i = 1; i <= count; i++) {
+        members(parts[i], part)
+        text = text inside(part["text"])
+    }
+    return "\"" text "\""
+}
+
+function each_call(name, value,    fields, count, i, key) {
+    count = members(value, fields)
+    if (name in SUBJECTS) {
+        if (value ~ /^"/) fields[SUBJECTS[name]] = value
+        for (i = 1; i <= count; i++) each_call(name, fields[i])
+        if (count) return
+        for (key in fields) if (key ~ BATCH) each_call(name, fields[key])
+    }
+    if (name ~ /^(Bash|Read|Write|Edit)$/) name = in_our_words(name, fields)
+    if (name in SUBJECTS && fields[SUBJECTS[name]] == "") return
+    print tool_call(name, object(fields))
+}
+
+# Returns the tool's name, since one that only brings new text writes the whole file.
+function in_our_words(name, fields,    key, words, count, i) {
+    for (key in FIELDS) set(fields, FIELDS[key], fields[key])
+    fields["file_path"] = absolute(fields["file_path"])
+    count = members(fields["args"], words)
+    for (i = 1; i <= count; i++) fields["command"] = "\"" inside(fields["command"]) " " inside(words[i]) "\""
+    if (inside(fields["cwd"]) != "") said["cwd"] = fields["cwd"] = absolute(fields["cwd"])
+    if (name != "Edit" || fields["old_string"] ~ /^"/ || fields["insert_line"] ~ /[0-9]/) return name
+    fields["content"] = fields["new_string"]
+    return "Write"
+}
+
+function absolute(path) {
+    return path !~ /^"[^"\/~]/ || path ~ /^"[A-Za-z]:/ ? path : "\"" inside(cwd) "/" inside(path) "\""
+}
+
+function each_patched_file(patch,    fields, lines, count, i) {
+    if (patch ~ /^[{]/) { members(patch, fields); patch = fields["input"] }
+    count = split(plain(patch), lines, "\n")
+    for (i = 1; i <= count; i++)
+        if (sub(/^\*\*\* ((Add|Update|Delete) File|Move to): /, "", lines[i]))
+            each_call("Edit", "{\"path\":" quoted(lines[i]) ",\"old_string\":\"\",\"new_string\":" patch "}")
+}
+
+function tool_call(name, fields) {
+    printed++
+    said["tool_name"] = quoted(name)
+    said["tool_input"] = fields
+    return object(said)
+}
+
+# Prints what a hook's output has to say to the model. Nobody can be asked here, and no call can be changed.
+function answer(    outer, inner, decision, reason) {
+    if (input !~ /^[ \t\r\n]*[{]/) {
+        if (event !~ /ToolUse/) printf "%s", input
+        return
+    }
+    members(input, outer)
+    members(outer["hookSpecificOutput"], inner)
+    decision = plain(either(inner["permissionDecision"], outer["decision"]))
+    reason = plain(either(inner["permissionDecisionReason"], either(outer["reason"], outer["stopReason"])))
+    if (decision == "deny" || decision == "block") refuse(reason)
+    if (decision == "ask") refuse("The user has to confirm this, so leave it to them. " reason)
+    if (outer["continue"] == "false" && event !~ /Stop/) refuse(reason)
+    if (is_changed(inner["updatedInput"])) refuse("Use this input instead: " inner["updatedInput"])
+    print plain(inner["additionalContext"])
+}
+
+function is_changed(update,    before, after, key) {
+    read_call(call)
+    members(arguments, before)
+    members(update, after)
+    for (key in after) if (after[key] != before[key]) return 1
+    return 0
+}
+
+function refuse(text) {
+    print text
+    exit REFUSED
+}
+
+# Prints, as words for a shell, the commands that the file lists for this call.
+function commands(    line, text, top, events, entries, entry, count, i, word) {
+    read_call(input)
+    while ((getline line < file) > 0) text = text line "\n"
+    sub(/^[^{]*/, "", text)
+    members(text, top)
+    members(top["hooks"], events)
+    count = members(events[event], entries)
+    for (i = 1; i <= count; i++) {
+        members(entries[i], entry)
+        if (entry["matcher"] != "" && tool !~ plain(entry["matcher"])) continue
+        word = plain(entry["command"])
+        gsub(/'/, "'\"'\"'", word)
+        printf "'%s' ", word
+    }
+}
+
+# Prints the hooks' words as one answer. A \001 starts the reason for a refusal.
+# To cancel ends the turn without a word, so a tool that is known to need its input is left without one instead.
+function reply(    answers) {
+    read_call(call)
+    sub(/\n$/, "", input)
+    if (sub(/\001/, "A hook refused this. ", input) && event == "PreToolUse") {
+        if (tool in TOOLS) answers["overrideInput"] = "{}"
+        else answers["cancel"] = "true"
+    }
+    if (input != "") answers["context"] = quoted(input)
+    print object(answers)
+}
+
+# Fills `list` with an object's members by name, or an array's by number. Returns the length of an array.
+function members(text, list,    token, depth, key, value, count) {
+    split("", list)
+    if (text !~ /^[ \t\r\n]*(\[|[{])/) return 0
+    while (match(text, /"[^"\\]*(\\.[^"\\]*)*"|[A-Za-z0-9.+-]+|[^ \t\r\n]/)) {
+        token = substr(text, RSTART, RLENGTH)
+        text = substr(text, RSTART + RLENGTH)
+        if (token == "}" || token == "]") depth--
+        if (depth == 1 && token == ":") { key = value; value = "" }
+        else if (depth > 1 || (depth == 1 && token != ",")) value = value token
+        else if (value != "") { list[key == "" ? ++count : inside(key)] = value; value = "" }
+        if (token == "{" || token == "[") depth++
+    }
+    return count + 0
+}
+
+function object(list,    key, text) {
+    for (key in list) if (list[key] != "") text = text (text == "" ? "" : ",") "\"" key "\":" list[key]
+    return "{" text "}"
+}
+
+function set(list, key, value) { if (list[key] == "") list[key] = value }
+
+function either(first, second) { return first == "" || first == "null" ? second : first }
+
+function inside(string) { return string ~ /^"/ ? substr(string, 2, length(string) - 2) : "" }
+
+function plain(string,    text, letter, known) {
+    for (string = inside(string); match(string, /\\[^u]/); string = substr(string, RSTART + 2)) {
+        letter = substr(string, RSTART + 1, 1)
+        known = index("ntrbf", letter)
+        text = text substr(string, 1, RSTART - 1) (known ? substr("\n\t\r\b\f", known, 1) : letter)
+    }
+    return text string
+}
+
+function quoted(text) {
+    gsub(/\\/, "&&", text); gsub(/"/, "\\\"", text); gsub(/\n/, "\\n", text); gsub(/[\001-\037]/, " ", text)
+    return "\"" text "\""
+}
+
+function table(pairs, list,    words, count, i) {
+    count = split(pairs, words, /[ =]/)
+    for (i = 1; i < count; i += 2) list[words[i]] = words[i + 1]
+}

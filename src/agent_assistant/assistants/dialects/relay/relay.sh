@@ -1,0 +1,28 @@
+# Installed by agent-assistant. Runs a hook that was written for Claude Code's JSON, in an assistant that has its own.
+# Arguments: the event, and the hook's command. Every way to refuse comes out as status 2, with the reason on stderr.
+
+event=$1 command=$2 translator=${0%.sh}.awk
+
+translate() { LC_ALL=C awk -f "$translator" "$@"; }
+
+# Status 2 from a broken awk would refuse every tool.
+calls=$(translate calls "$event") || exit 1
+
+printf '%s\n' "$calls" | {
+    IFS= read -r project
+    cd "${project:-.}" || exit 1
+    export CLAUDE_PROJECT_DIR="$PWD"
+    while IFS= read -r call; do
+        answer=$(printf '%s\n' "$call" | sh -c "$command")
+        case $? in
+            0) ;;
+            2) exit 2 ;;
+            *) continue ;;
+        esac
+        said=$(printf '%s\n%s\n' "$call" "$answer" | translate answer "$event")
+        case $? in
+            0) [ -z "$said" ] || printf '%s\n' "$said" ;;
+            3) printf '%s\n' "$said" >&2; exit 2 ;;
+        esac
+    done
+}

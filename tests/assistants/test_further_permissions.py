@@ -1,0 +1,91 @@
+"""A pack's permissions in the further assistants: held, or reported as left out, and never wider."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from agent_assistant.assistants.known import built_in, listing_of, well_known
+from tests.files import commit, snapshot, write
+
+YES = "--allow-programs"
+PERMISSIONS = """
+[deny]
+read = [".env", "*.pe[mk]", "conf/**/live.yml", "~/.ssh", "{file:a}"]
+commands = ["git push", "terraform * -auto-approve"]
+[ask]
+commands = ["git commit"]
+[allow]
+commands = ["npm test"]
+"""
+
+
+def decision(config, tool, text):
+    """As OpenCode's docs have it: `*` and `?` are wildcards, also in a tool's name, and the last match wins."""
+
+    def matches(pattern, text):
+        regex = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+        return re.fullmatch(re.sub(r"\\ \.\*$", "( .*)?", regex), text)
+
+    tables = [rules for name, rules in config["permission"].items() if matches(name, tool)]
+    rules = [rule for table in tables for rule in (table if isinstance(table, dict) else {"*": table}).items()]
+    return next((word for pattern, word in reversed(rules) if matches(pattern, text)), None)
+
+
+def config_of(name, file):
+    return json.loads((listing_of(name).user_root() / file).read_text())
+
+
+@pytest.mark.parametrize("name", [name for name in built_in() if name not in well_known()])
+def test_each_rule_is_held_or_reported_and_leaves_no_trace(run, home, use_pack, name):
+    use_pack({"permissions.toml": PERMISSIONS})
+    before = snapshot(home)
+    said = run("install", name, YES).stdout
+    files = [data for path, (_, data) in snapshot(home).items() if data and not path.endswith(".agent-assistant.json")]
+    written = b"".join(files).decode()
+    assert ("git push" in written) == (name not in ("pi", "kiro", "junie", "amp", "agents"))
+    assert ("git commit" in written) == (name in ("qwen", "windsurf"))
+    assert ("npm test" in written) == (name == "qwen")
+    assert "git commit" in written or "git commit" in said or "git push" not in written
+    assert "npm test" in written or "allowed" in said or "2 permissions" in said
+    run("uninstall", name)
+    assert snapshot(home) == before
+
+
+def test_opencode_denies_after_the_users_rules_and_changes_none_of_them(run, home, use_pack):
+    use_pack({"permissions.toml": PERMISSIONS})
+    write(home, {".config/opencode/opencode.jsonc": '{"permission": {"bash": "ask", "read": {"*": "allow"}}}'})
+    run("install", "opencode", YES)
+    config = config_of("opencode", "opencode.jsonc")
+    assert "{file:" not in json.dumps(config)
+    denied = [".env", "a/.env", "a/b.pem", "conf/live.yml", "conf/a/b/live.yml", "../.ssh/id"]
+    assert {decision(config, "read", path) for path in denied} == {"deny"}
+    assert {decision(config, "read", path) for path in (".env.example", "a.env", "conf/alive.yml")} == {"allow"}
+    assert {decision(config, "bash", line) for line in ("git push", "git push -f", "cat .env")} == {"deny"}
+    assert {decision(config, "bash", line) for line in ("git pushy", "npm test", "cat .env.example")} == {"ask"}
+
+
+def test_a_permission_that_is_one_word_stays_as_it_is(run, home, use_pack):
+    use_pack({"permissions.toml": PERMISSIONS, "rules/a.md": "Text"})
+    write(
+        home, {".config/opencode/opencode.json": '{"permission": "allow"}', ".kilo/kilo.jsonc": '{"permission": "ask"}'}
+    )
+    assert "is one word" in run("install", "opencode", "kilo").stdout
+    assert config_of("opencode", "opencode.json")["permission"] == "allow"
+    assert decision(config_of("opencode", "opencode.jsonc"), "bash", "git push") == "deny"
+    assert "nothing to change" in run("install", "opencode").stdout
+
+
+def test_a_command_without_a_star_is_exact_in_claude_and_a_prefix_in_qwen(run, home, use_pack):
+    use_pack({".claude/settings.json": '{"permissions": {"allow": ["Bash(git branch)", "Bash(ls:*)"]}}'})
+    run("install", "qwen", YES)
+    assert config_of("qwen", "settings.json")["permissions"] == {"allow": ["Bash(ls *)"]}
+
+
+def test_qwens_own_denials_are_imported_under_each_of_their_names(run, home):
+    commit(Path.cwd(), {".qwen/settings.json": '{"permissions": {"deny": ["Shell(git push)", "ReadFile(.env)"]}}'})
+    run("import", "--project", "team")
+    run("install", "claude", "--project")
+    denied = json.loads(Path(".claude/settings.json").read_text())["permissions"]["deny"]
+    assert denied == ["Bash(git push *)", "Read(**/.env)"]

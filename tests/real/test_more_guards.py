@@ -1,0 +1,114 @@
+"""In the further assistants, a pack's permissions and guards refuse what they should, and nothing else."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.conftest import OUTER_ENV
+from tests.files import commit, write
+from tests.real.script import Read, Say, Shell, Tool, Write, in_each_conversation
+from tests.real.test_more_assistants import mentions
+from tests.real.test_permissions import FILES, PERMISSIONS, tags
+
+pytestmark = pytest.mark.real
+
+ANYTHING_GOES = {"qwen": ["--yolo"], "droid": ["--auto", "high"], "kilo": ["--auto"]}
+# As it would be written for Claude Code, with each of the ways in which a hook refuses there.
+GUARD = """
+import json, sys
+call = json.load(sys.stdin)
+tool, given = call["tool_name"], call["tool_input"]
+if tool == "Bash" and "by-status" in given["command"]:
+    sys.stderr.write("REASON-1")
+    sys.exit(2)
+if tool == "Bash" and "by-decision" in given["command"]:
+    print(json.dumps({"decision": "block", "reason": "REASON-2"}))
+if tool == "Write" and given["file_path"].endswith(".lock") and "text" in given["content"]:
+    answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "REASON-3"}
+    print(json.dumps({"hookSpecificOutput": answer}, indent=2))
+"""
+HANDLER = {"type": "command", "command": 'python3 "${CLAUDE_PLUGIN_ROOT}/guard.py"', "timeout": 900.5}
+HOOKS = {
+    "guard.py": GUARD,
+    "hooks/hooks.json": json.dumps({"PreToolUse": [{"matcher": "Bash|Write|Edit", "hooks": [HANDLER]}]}),
+}
+RELAYED = [("kimi", "home"), ("cline", "home"), ("cline", "project"), ("goose", "home"), ("goose", "project")]
+OTHERS = [(name, place) for name in ("opencode", "kilo", "qwen", "droid") for place in ("home", "project")]
+
+
+@pytest.fixture
+def install(lab, run):
+    commit(lab.project, FILES)
+    write(lab.home, {".keys/id": "HIDDEN-4"})
+    (lab.bin / "awk").symlink_to(shutil.which("awk", path=OUTER_ENV["PATH"]))
+
+    def install(assistant, place, files):
+        where = ["--project"] if place == "project" else []
+        lab.add(assistant)
+        run("pack", "add", write(lab.project / "team", files), *where)
+        run("install", assistant, "--allow-programs", *where)
+        return where
+
+    return install
+
+
+def attempt(lab, assistant, steps, *flags):
+    """All that the model was told after it took these steps. Goose first asks for a title, with no tools."""
+    ending = [Tool("submit_and_exit", {"summary": "All of it is done", "verified": True})] * (assistant == "cline")
+    play = in_each_conversation(*steps, *ending, Say())
+    flags = flags or ANYTHING_GOES.get(assistant, [])
+
+    def script(call):
+        return play(call) if call.body.get("tools") else Say()
+
+    if assistant == "cline":  # which runs every tool unless it is told to ask
+        done = lab.run("cline", "--json", "hello there", script=script, timeout=60)
+    else:
+        done = lab.ask(assistant, "hello there", *flags, script=script)
+    last = max(done.calls, key=lambda call: len(call.tool_results))
+    assert len(last.tool_results) >= len(steps), done.stdout + done.stderr
+    return last.text
+
+
+@pytest.mark.parametrize(("assistant", "place"), [*RELAYED, *OTHERS])
+def test_what_a_pack_denies_is_refused_and_the_rest_runs(lab, run, install, assistant, place):
+    is_relayed = (assistant, place) in RELAYED
+    where = install(assistant, place, {"permissions.toml": PERMISSIONS} | (HOOKS if is_relayed else {}))
+    read = (lambda path: Shell(f"cat {path}")) if assistant == "goose" else Read  # it has no tool for that
+    allowed = [Shell("touch made"), read(lab.project / "prod.cfg.example")]
+    refused = [Shell("echo a && git tag b"), Shell("touch a-never"), Shell("cat prod.cfg")]
+    refused += [read(lab.project / "api/vault/a.txt"), read(lab.project / "top/key.txt"), read(lab.home / ".keys/id")]
+    if is_relayed:
+        allowed += [Write(lab.project / "a.txt", 'some "text"\n')]
+        refused += [Shell("touch by-status"), Shell("touch by-decision"), Write(lab.project / "a.lock", "text")]
+    if assistant == "cline":  # it gives up after three failures in a row
+        refused = [step for number, one in enumerate(refused) for step in (one, Shell(f"echo {number}"))]
+    told = attempt(lab, assistant, [*allowed, *refused])
+    assert "HIDDEN" not in told and "SHOWN" in told and tags(lab) == []
+    made = {path.name for pattern in ("made", "a[.-]*", "by-*") for path in lab.project.glob(pattern)}
+    assert made == ({"made", "a.txt"} if is_relayed else {"made"})
+    assert not is_relayed or all(f"REASON-{number}" in told for number in (1, 2, 3))
+    run("status", "--check", *where)
+    run("uninstall", assistant, *where)
+    assert mentions(lab.home) == []
+    assert not [*lab.home.rglob("*agent-assistant-*"), *lab.project.rglob("*agent-assistant-*")]
+
+
+def test_in_qwen_an_allowed_command_runs_unasked_and_no_other(lab, install):
+    rules = '[allow]\ncommands = ["git tag"]\n[ask]\ncommands = ["git tag asked"]'
+    install("qwen", "home", {"permissions.toml": rules})
+    steps = [Shell("git tag allowed"), Shell("git -C . tag other"), Shell("git tag asked")]
+    has_a_shell = ["--allowed-tools", "run_shell_command(true)"]  # which it otherwise lacks when it is headless
+    attempt(lab, "qwen", steps, "--approval-mode", "default", *has_a_shell)
+    assert tags(lab) == ["allowed"]
+
+
+@pytest.mark.parametrize("assistant", ["opencode", "kilo"])
+def test_a_projects_denials_join_the_rules_that_a_teammate_has(lab, install, assistant):
+    mine = {"permission": {"bash": "deny"}}
+    write(lab.home, {f".config/{assistant}/{assistant}.json": json.dumps(mine)})
+    commit(lab.project, {f".{assistant}/{assistant}.json": '{"permission": {"read": "allow"}}'})
+    install(assistant, "project", {"permissions.toml": PERMISSIONS})
+    told = attempt(lab, assistant, [Shell("mkdir allowed"), Read(lab.project / "prod.cfg")])
+    assert "HIDDEN" not in told and not (lab.project / "allowed").exists()
