@@ -24,6 +24,7 @@ class Repository:
         self.folder, self.user_text = folder.resolve(), user_text
         self.coming_back: dict[str, str] = {}  # the files of the team's that this run puts back, with their texts
         self._packs = {self.path_of(pack.resolve()) for pack in packs} - {"", "."}
+        self._ignored: dict[str, list[str]] = {}
 
     @property
     def files(self) -> frozenset[str]:
@@ -53,8 +54,11 @@ class Repository:
 
     def ignored(self, paths: Collection[str]) -> list[str]:
         """By the team's rules, not by one person's."""
-        words = ["-c", f"core.excludesFile={os.devnull}", "check-ignore", "-z", "--stdin"]
-        return self._git(words, stdin="\0".join(paths)).paths
+        question = "\0".join(paths)
+        if question not in self._ignored:  # each assistant asks the same
+            words = ["-c", f"core.excludesFile={os.devnull}", "check-ignore", "-z", "--stdin"]
+            self._ignored[question] = self._git(words, stdin=question).paths
+        return self._ignored[question]
 
     def ignores_by_name(self, paths: Collection[str]) -> bool:
         """Whether git ignores one of these files, but not the folder that it is in."""
