@@ -77,5 +77,5 @@ def test_the_benchmark_runs_both_tools_to_the_end(lab, clone):
     """No figure is judged. It makes its own scratch homes; `lab` is here to skip without npm or namespaces."""
     env = OUTER_ENV | {"PATH": f"{Path(sys.executable).parent}:{OUTER_ENV['PATH']}"}
     output = subprocess.check_output([clone / "scripts/benchmark", "install", "1"], env=env, text=True)
-    assert output.count("x faster") == 6
+    assert output.count("x faster") == 10
     assert "uninstall --all" in output
