@@ -168,7 +168,7 @@ class Pack:
             return
         text = self._text(found)
         is_trusted = self.name == BUILTIN
-        shown = text if is_trusted else visible(text)
+        shown = text if is_trusted or skim else visible(text)
         for item in self._read(kind, found, shown):
             if found.plugin:
                 item = replace(item, plugin=found.plugin)

@@ -11,6 +11,8 @@ from agent_assistant.assistants.dialects.sections import read_with_sections
 from agent_assistant.content.items import Item, slug
 
 MAX_NAME = 56  # assistants stop at 64, and a name may yet get a suffix
+_PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # Windows keeps these names
 READERS = {"agent": agents.read, "command": commands.read, "rule": rules.read, "skill": skills.read}
 
 
@@ -41,8 +43,8 @@ def _read(kind: str, name: str, path: str, header: Header, body: str, provenance
 
 def _usable_name(name: str, kind: str) -> str:
     spelled = name.replace("++", "pp").replace("#", "sharp")  # C, C++ and C# experts are three agents
-    usable = re.sub(r"-*:[-:]*", ":", _words(spelled, keep=":" if kind == "command" else ""))
-    if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", usable):  # Windows keeps these for devices
+    usable = re.sub(r"-*:[-:]*", ":", _words(spelled, keep=":")) if kind == "command" else _words(spelled)
+    if _DEVICE.fullmatch(usable):
         return f"{usable}-{kind}"
     if usable and len(usable) <= MAX_NAME:
         return usable
@@ -53,6 +55,8 @@ def _usable_name(name: str, kind: str) -> str:
 
 def _words(name: str, keep: str = "") -> str:
     """As `slug`, but the letters of every script stay. An assistant that cannot have them gets another name later."""
+    if _PLAIN.fullmatch(name):
+        return name
     if name.isascii():
         return slug(name, keep)
     letters = unicodedata.normalize("NFKC", name).lower()

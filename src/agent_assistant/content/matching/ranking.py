@@ -48,8 +48,9 @@ def _shortlist(skills: Iterable[Skill], text: str) -> list[Skill]:
     wanted = set(terms(text))
 
     def rank(skill: Skill) -> tuple[float, str]:
-        shared = [*wanted.intersection(terms(summary(skill))), *wanted.intersection(terms(skill.name))]
-        return -math.fsum(map(weight, shared)), skill.name
+        shared = wanted.intersection(terms(summary(skill)))
+        in_name = shared and shared.intersection(terms(skill.name))  # these count twice
+        return -math.fsum(map(weight, (*shared, *in_name))), skill.name
 
     return sorted(skills, key=rank)[:SHORTLIST]
 

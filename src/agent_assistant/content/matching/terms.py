@@ -31,6 +31,8 @@ _SYNONYMS = {_stem(word): _stem(group.split()[0]) for group in vocabulary.SYNONY
 @cache
 def _term(token: str) -> str:
     """One spelling for all the forms of a word, or nothing for a word that is skipped."""
+    if token.isdigit():
+        return token
     word = token
     if not token.isalnum():
         word = found[0] if (found := _WORD.search(token)) else ""

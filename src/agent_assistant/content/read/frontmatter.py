@@ -27,6 +27,7 @@ _QUOTED_LIST = re.compile(rf"[ \n]*\[(?:[ \n]*{_SIMPLE}[ \n]*,)*+(?:[ \n]*{_SIMP
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w ,.()/;'+-]*(?<! )\Z", re.I | re.A)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_DECIMAL = re.compile(r"\d{1,3}\.\d{1,6}", re.ASCII)
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
@@ -49,6 +50,8 @@ def parse(text: str) -> tuple[dict[str, Any], str]:
 
 def _unindented(header: str) -> str:
     """YAML allows every entry to be indented."""
+    if header[:1].isalpha():
+        return header
     first = re.search(r"(?m)^([ \t]*)[^\s#]", header)
     return re.sub(f"(?m)^{first[1]}", "", header) if first and first[1] else header
 
@@ -87,8 +90,8 @@ def _value(key: str, text: str) -> Any:
     words = " ".join(f"{first} {rest}".split()) if rest else first
     if is_prose:
         return words
-    words = _COMMENT.sub("", words).strip()
-    if re.fullmatch(r"\d{1,3}\.\d{1,6}", words, re.ASCII) and str(float(words)) == words:  # 1.10 is a version
+    words = _COMMENT.sub("", words).strip() if "#" in words else words
+    if _DECIMAL.fullmatch(words) and str(float(words)) == words:  # 1.10 is a version
         return float(words)
     return int(words) if words.isdecimal() and words == str(int(words[:10])) else _WORDS.get(words.lower(), words)
 
