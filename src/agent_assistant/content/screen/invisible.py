@@ -22,7 +22,7 @@ _HAS_VARIANTS = "[\u1000-\u109f\u2200-\u2aff\u3000-\u9fff\uf900-\ufaff\uff01-\uf
 def visible(text: str) -> str:
     if text.isascii() or not re.search(_RUN, text):
         return text
-    return "\n".join(map(_visible_line, text.split("\n")))
+    return "\n".join(line if line.isascii() else _visible_line(line) for line in text.split("\n"))
 
 
 def _visible_line(line: str) -> str:
