@@ -47,6 +47,8 @@ class _Version:
 
 
 def compare(old_pack: Pack | None, new_pack: Pack) -> Changes:
+    if old_pack and _identity(old_pack) == _identity(new_pack):
+        return Changes([], [], [], [], "")
     old, new = _Version(old_pack), _Version(new_pack)
     moved = (path for path in old.files.keys() | new.files.keys() if old.files.get(path) != new.files.get(path))
     differing = {path for path in moved if old.read(path) != new.read(path)}
@@ -59,6 +61,10 @@ def compare(old_pack: Pack | None, new_pack: Pack) -> Changes:
         removed=[name for name in old.items if name not in new.items],
         diff="".join(_diff(path, old.read(path), new.read(path)) for path in sorted(differing)),
     )
+
+
+def _identity(pack: Pack) -> object:
+    return pack.tree.root, pack.contents.fetched, pack.selection
 
 
 def _paths(pack: Pack, item: Item) -> set[str]:
