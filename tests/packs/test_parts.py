@@ -140,6 +140,24 @@ def test_a_link_in_the_skill_brings_its_file_and_one_elsewhere_costs_nothing(run
     assert (home / ".codex/skills/pdf/style.md").read_text() == "Be brief."
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "is_part"),
+    [
+        (".claude/skills", "../.agents/skills", True),
+        (".claude/skills/pdf", "../../.agents/skills/pdf", True),
+        ("style.md", "shared/style.md", False),
+    ],
+)
+def test_skills_that_are_linked_into_other_folders(run, home, tmp_path, monkeypatch, serve, link, target, is_part):
+    content = {".agents/skills/pdf/SKILL.md": skill("pdf", "See ../../../style.md"), "shared/style.md": "Be brief."}
+    write(tmp_path / "kit", content | {".claude/notes.txt": ""})
+    (tmp_path / "kit" / link).parent.mkdir(exist_ok=True)
+    (tmp_path / "kit" / link).symlink_to(target)
+    run("pack", "add", serve({}), "--only", "pdf", "--install", *ASSISTANTS)
+    assert ("shared/style.md" not in fetched()) == is_part
+    assert_same_as_from_the_whole(run, home, monkeypatch)
+
+
 def test_the_other_files_are_never_asked_for(run, tmp_path, serve):
     url = serve(MARKET)
     lose(tmp_path / "kit", "shared/style.md")

@@ -3,6 +3,7 @@
 A part is an ordinary folder, which must install exactly as the whole would. In any doubt, the whole is fetched.
 """
 
+import os
 import posixpath
 import re
 import shutil
@@ -20,7 +21,7 @@ from agent_assistant.content.read.marketplace import MARKETPLACES
 from agent_assistant.content.read.tree import Tree, is_ignored
 from agent_assistant.content.selection import Selection, is_literal, is_path, matches
 from agent_assistant.install.plugins.references import Resolver, references_in
-from agent_assistant.install.plugins.sources import Source, is_within, join
+from agent_assistant.install.plugins.sources import Source, inside, is_within, join
 from agent_assistant.install.state.root import folders_of
 from agent_assistant.library.contents import TEXTS, Contents
 from agent_assistant.library.credentials import holds_credentials
@@ -84,19 +85,26 @@ class _Part:
         named = self._named_folders()
         tree = self._listing(named)
         whole = Contents(self.name, tree, self.selection, {}, templated=False)
-        units = self._units(whole)
-        if units is None or any(self._may_matter(link, tree, units | named) for link in self.links):
+        if (units := self._units(whole)) is None:
             return False
-        self.commit.write([*self._files_in(units), *self._declarations(whole)], destination)
+        links = {link: join(posixpath.dirname(link), os.fsdecode(tree.data(link))) for link in self.links}
+        aliases = _aliases(links, units, whole)
+        if any(self._may_matter(link, links[link], units | named) for link in links.keys() - aliases.values()):
+            return False
+        self.commit.write([*self._files_in(units), *aliases.values(), *self._declarations(whole)], destination)
         part = Pack(self.name, destination, self.selection, is_fetched=True)
+        return self._reads_alike(part, whole, units, {*aliases})
+
+    def _reads_alike(self, part: Pack, whole: Contents, units: set[str], aliases: set[str]) -> bool:
         items = filters.read_whole(part)
         filters.check(part, items, self.asked)
-        sources = {*MARKETPLACES, *self._files_in(units)}  # a server elsewhere may have a name that was asked for
-        return (
-            (_chosen(part.contents), part.contents.remotes) == (_chosen(whole), whole.remotes)
-            and all(item.source in sources for item in items)
-            and _stands_alone(part, items, tree, units)
-        )
+        chosen = [one for one in _chosen(part.contents) or () if not _is_in(one.path, aliases)]
+        if chosen != _chosen(whole) or part.contents.remotes != whole.remotes:
+            return False
+        units = units | aliases
+        if not all(_is_in(item.source, units) or item.source in MARKETPLACES for item in items):
+            return False  # a server elsewhere has a name that was asked for
+        return _stands_alone(part, items, units, self.commit.files)
 
     def _listing(self, named: set[str]) -> Tree:
         """Each request takes a while, so all that is likely to be needed comes with one."""
@@ -141,12 +149,11 @@ class _Part:
             if one.kind not in TEXTS:
                 yield from (one.path, *self._manifests(one.base))
 
-    def _may_matter(self, link: str, tree: Tree, folders: set[str]) -> bool:
+    def _may_matter(self, link: str, target: str, folders: set[str]) -> bool:
         """Whether a link, which the listing does not follow, could change what is found in or about these folders."""
         is_a_declaration = link.lower().endswith((".json", "plugin"))
         is_named = matches(self.globs, folders_of([link])) or self._is_named(link.removesuffix(".md"))
-        ends = (link, join(posixpath.dirname(link), tree.data(link).decode(errors="replace")))
-        overlaps = any(is_within(end, folder) or is_within(folder, end) for end in ends for folder in folders)
+        overlaps = any(is_within(end, one) or is_within(one, end) for end in (link, target) for one in folders)
         return is_a_declaration or is_named or overlaps
 
     def _manifests(self, base: str) -> list[str]:
@@ -161,10 +168,25 @@ def _chosen(contents: Contents) -> list[Found] | None:
     return contents.candidates if contents.selection.only else contents.found
 
 
-def _stands_alone(part: Pack, items: list[Item], whole: Tree, units: set[str]) -> bool:
+def _is_in(path: str, folders: Iterable[str]) -> bool:
+    return any(is_within(path, folder) for folder in folders)
+
+
+def _aliases(links: dict[str, str], units: set[str], whole: Contents) -> dict[str, str]:
+    """A repository often links its skills into each assistant's folder. Each such second path, with its link."""
+    plugins = [base.rstrip("/") for base in whole.bases.values()]
+    return {
+        join(link, inside(unit, target)): link
+        for link, target in links.items()
+        for unit in units
+        if target and is_within(unit, target) and not _is_in(link, [target, *plugins]) and unit not in plugins
+    }
+
+
+def _stands_alone(part: Pack, items: list[Item], units: set[str], all_files: Iterable[str]) -> bool:
     """Whether no file of the units may lead to one outside them."""
     source = Source(part)
-    source.files = whole.sizes
+    source.files = dict.fromkeys(all_files, 0)  # so that a path is followed as it would be in the whole
     for unit in units:
         is_a_plugin = f"{unit}/" in part.contents.bases.values()
         for path in (f"{unit}/{inner}" for inner in part.tree.below(unit)):
