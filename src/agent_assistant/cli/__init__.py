@@ -4,32 +4,44 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 
 import click
 
 from agent_assistant import __version__
-from agent_assistant.base.errors import Failure, unknown
+from agent_assistant.base.errors import Failure
+from agent_assistant.cli.subcommands import Subcommands
 
-COMMANDS = (
-    *("install", "uninstall", "status", "diff", "doctor", "list", "show", "skills", "pack", "import"),
-    *("run", "runs", "ci", "config", "bundle", "journal", "completion"),
-)
-HIDDEN = ("hook",)
+# Listed here with what each is for, so that `--help` imports none of them.
+COMMANDS = {
+    "install": "Install or upgrade the library in your assistants.",
+    "uninstall": "Take out what install put in, and leave everything of yours.",
+    "status": "Show what is installed, edited, outdated or missing.",
+    "diff": "Show what install would change.",
+    "doctor": "Check what each assistant will load, and what that costs.",
+    "list": "List the assistants, or the items in the library.",
+    "show": "Print an item as it would be installed.",
+    "skills": "Find the skills that fit a request.",
+    "pack": "Add your team's own library, or a public plugin or skill.",
+    "import": "Make a pack from what you or a repository have already.",
+    "run": "Hold a review or a debate between assistants.",
+    "runs": "Look at, carry on or undo the runs in this folder.",
+    "ci": "Review from a git hook.",
+    "config": "Show or change who takes each seat in a run.",
+    "bundle": "Join the files that a manifest names into one text.",
+    "journal": "Keep the journal of an OpenSpec change.",
+    "completion": "Print the script that turns on tab completion.",
+}
+MODULES = {name: name for name in (*COMMANDS, "hook")} | {"import": "import_", "list": "list_"}
+PLACES = {name: f"{module}:command" for name, module in MODULES.items()}
 
 
-class LazyGroup(click.Group):
+class Program(Subcommands):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS + HIDDEN:
-            if ctx.resilient_parsing or cmd_name.startswith("-"):
-                return None
-            raise unknown("command", cmd_name, COMMANDS)
-        module = f"{cmd_name}_" if cmd_name in ("import", "list") else cmd_name
-        command: click.Command = import_module(f"{__name__}.{module}").command
-        return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -53,7 +65,9 @@ def _explain(error: Exception) -> str:
     return "\n".join(map(escaped, hide_logins(text).splitlines()))
 
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Program, places=PLACES, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="agent-assistant", message="%(prog)s %(version)s")
 def cli() -> None:
     """Install one library of agents, rules, commands and skills into your coding assistants, and run debates

@@ -22,7 +22,7 @@ class Subcommands(click.Group):
         if cmd_name not in self.places:
             if ctx.resilient_parsing or cmd_name.startswith("-"):
                 return None
-            raise unknown(self.noun, cmd_name, self.places)
+            raise unknown(self.noun, cmd_name, self.list_commands(ctx))
         module, _, name = self.places[cmd_name].partition(":")
         found: click.Command = getattr(import_module(f"{__package__}.{module}"), name)
         return found

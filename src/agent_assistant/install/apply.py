@@ -32,8 +32,6 @@ class ChangedMeanwhile(Failure):
 
 
 def apply(plan: Plan, on_change: Callable[[], object] = lambda: None) -> None:
-    if not plan.writes:
-        return
     root = plan.root
     if plan.interrupted:
         _sweep(plan)

@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.reading import read_item
 from agent_assistant.assistants.known import default_name
 from agent_assistant.assistants.origins import WRITTEN_FOR, makers_of, origin_of
 from agent_assistant.base import jsonc
-from agent_assistant.base.errors import Failure, unknown
+from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import TEMPLATES
 from agent_assistant.base.text import encodable
-from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Skill, Team, Workflow, slug
+from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Skill, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.layouts import ASSISTANT_FOLDERS, Found
@@ -27,6 +26,7 @@ from agent_assistant.content.screen.invisible import visible
 from agent_assistant.content.screen.plain import is_plain
 from agent_assistant.content.selection import Selection, item_names
 from agent_assistant.library.contents import Contents
+from agent_assistant.library.from_data import items_from_data
 
 if TYPE_CHECKING:
     from agent_assistant.content.read.compose import Composer
@@ -35,17 +35,6 @@ if TYPE_CHECKING:
 FORMAT = 1
 MANIFESTS = ("pack.toml", WRITTEN_FOR)
 PROGRAMS = ("server", "hook")
-ROLES = {"techlead": "lead", "executor": "executor", "reviewer": "reviewer"}
-
-TEAM_DEFAULTS = {
-    **dict.fromkeys(("splitting", "building"), ""),
-    **dict.fromkeys(("standards", "checklist"), ()),
-    "deliverable": "change",
-    "folder": "reports/",
-    "lens": "correctness and the plan",
-}
-TEAM_KEYS = {*TEAM_DEFAULTS, *ROLES.values(), "name", "description", "subject", "domain", "keywords"}
-LISTS = {*ROLES.values(), "keywords", "standards", "checklist", "limits", "answer", "exit", "phases"}
 
 
 class Pack:
@@ -184,16 +173,13 @@ class Pack:
         if found.fault or found.path in self.tree.escapes:
             raise Failure(found.fault or "it is a link that leaves the pack")
         if self.templated and found.path.lower().endswith(".j2"):
-            return self._composer.compose(found.path)
+            return self.composer.compose(found.path)
         return found.text or self.tree.text(found.path)
 
     def _read(self, kind: str, found: Found, text: str) -> Iterator[Item]:
         provenance: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
         if found.kind in ("team", "workflow"):
-            data = _tidy(tomli.loads(text)) | {"name": slug(found.name)}
-            yield from self._from_data(
-                kind, data, provenance | {"templated": True}
-            )  # its text comes from our templates
+            yield from items_from_data(self, kind, slug(found.name), text, provenance)
             return
         if self.name != BUILTIN:
             provenance["origin"] = origin_of(found.path, self._written_for)
@@ -268,28 +254,6 @@ class Pack:
             files = [file for file in files if not file.startswith((".", "test/", "tests/"))]
         return [file for file in files if folder + file not in skills and (folder or not self.tree.is_mounted(file))]
 
-    def _from_data(self, kind: str, data: dict[str, Any], provenance: dict[str, Any]) -> Iterator[Item]:
-        """A team's file also gives its three roles, and a workflow's gives a command for each variant."""
-        name = data["name"]
-        if kind in ("team", "role"):
-            for key in sorted(data.keys() - TEAM_KEYS):
-                raise unknown("team key", key, TEAM_KEYS)
-            data = TEAM_DEFAULTS | {"subject": name, "domain": name, "description": f"The {name} team"} | data
-            team = msgspec.convert(data | provenance, Team)
-            if kind == "team":
-                yield team
-            for role, key in ROLES.items() if kind == "role" else ():
-                agents = list(map(self.find_agent, data[key]))
-                text = self._composer.compose(f"teams/_{role}.md.j2", team=data, agents=agents)
-                yield replace(read_item("agent", name, "", text, **provenance), name=f"{name}-team-{role}")
-        elif kind == "workflow":
-            yield msgspec.convert(data | provenance, Workflow)
-        else:
-            for variant, table in msgspec.convert(data.get("variants", {}), dict[str, dict[str, Any]]).items():
-                template = f"commands/_{table.get('template', variant)}.md.j2"
-                text = self._composer.compose(template, workflow=data, variant=table | {"name": variant})
-                yield read_item("command", name if variant == "bare" else f"{name}:{variant}", "", text, **provenance)
-
     @cached_property
     def _skill_files(self) -> set[str]:
         return {found.path for found in self.found if found.kind == "skill"}
@@ -305,19 +269,9 @@ class Pack:
         return Screen(for_project=self._for_project, hides_text=self._hides_text)
 
     @cached_property
-    def _composer(self) -> "Composer":
+    def composer(self) -> "Composer":
         from agent_assistant.content.read.compose import Composer
 
         # Any pack may build on the built-in partials, such as the role templates.
         trees = [self.tree] if self.name == BUILTIN else [self.tree, Tree(TEMPLATES)]
         return Composer(trees, lambda name: self.find_agent(name), trusted=self.name == BUILTIN)
-
-
-def _tidy(value: Any) -> Any:
-    """Keys in any letter case, and a lone string for a list, which a template would take a letter at a time."""
-    if isinstance(value, list):
-        return list(map(_tidy, value))
-    if not isinstance(value, dict):
-        return value
-    table = {key.lower(): _tidy(entry) for key, entry in value.items()}
-    return table | {key: [table[key]] for key in LISTS & table.keys() if isinstance(table[key], str)}

@@ -39,8 +39,7 @@ def passed_over(contents: Contents) -> Iterator[Note]:
 def missing_submodules(tree: Tree) -> list[str]:
     missing = []
     for file in (path for path in tree.sizes if path.rpartition("/")[2] == ".gitmodules"):
-        with open(tree.locate(file), encoding="utf-8", errors="replace") as lines:
-            paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', lines.read())
+        paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', tree.data(file).decode(errors="replace"))
         folders = [file.removesuffix(".gitmodules") + path for path in paths if path.split("/")[0] not in NOT_CONTENT]
         missing += [folder for folder in folders if not tree.below(folder)]
     return missing
