@@ -12,7 +12,8 @@ def refuse_what_would_fail(plan: Plan) -> None:
     root = plan.root
     refuse_unrecordable(plan.after, root)
     paths = [RECORD, *plan.set_aside, *plan.put_back, *plan.backups, *(change.path for change in plan.changes)]
-    folders = set(map(root.nearest_folder, paths))
+    one_in_each_folder = {path.rpartition("/")[0]: path for path in paths}.values()
+    folders = set(map(root.nearest_folder, one_in_each_folder))
     # What is removed is in a folder that exists, even if that one is about to go too.
     folders |= {os.path.dirname(root.locate(change.path)) for change in plan.changes if change.after is None}
     for change in plan.changes:

@@ -113,16 +113,21 @@ class Root:
         return real.is_relative_to(project) and ".git" not in real.relative_to(project).parts
 
     def check_writable(self, full: str, *, as_folder: bool) -> None:
-        real = os.path.realpath(full)
-        if not os.path.exists(full):
-            raise Failure(f"{full} is a link to {real}, which does not exist. Create that, or remove the link.")
+        try:
+            mode = os.stat(full).st_mode
+        except OSError as error:
+            real = os.path.realpath(full)
+            mend = "Create that, or remove the link."
+            raise Failure(f"{full} is a link to {real}, which does not exist. {mend}") from error
         if not self.is_inside(full):
+            real = os.path.realpath(full)
             raise Failure(f"{full} is a link to {real}, outside the project's files. Replace it with a real one.")
-        if as_folder and not os.path.isdir(full):
+        if as_folder and not stat.S_ISDIR(mode):
             raise Failure(f"{full} is a file where a folder is needed. Move it away.")
         # The mode is asked too, because root passes every access test. Windows marks writable folders read-only.
-        has_mode = sys.platform == "win32" or os.stat(real).st_mode & (stat.S_IWUSR | stat.S_IWGRP)
-        if not os.access(real, os.W_OK) or not has_mode:
+        has_mode = sys.platform == "win32" or mode & (stat.S_IWUSR | stat.S_IWGRP)
+        if not os.access(full, os.W_OK) or not has_mode:
+            real = os.path.realpath(full)
             name = full if real == os.path.abspath(full) else f"{full} (a link to {real})"
             raise Failure(f"{name} is read-only. Make it writable, or manage it with the tool that owns it.")
 
