@@ -312,3 +312,11 @@ def test_many_keys_at_once_give_the_same_bytes_back(format, files, addresses, da
     for half in (order[::2], order[1::2]):
         text, undo = format.erase_all(text, half, undo)
     assert (text, undo) == (original, "")
+
+
+def test_an_ignore_file_with_no_last_line_end_comes_back_when_our_lines_go_one_by_one():
+    editor = format_of(".gitignore")
+    data, undo = editor.write_all(b"build", {("!a",): "!a", ("!b",): "!b"}, "")
+    for line in ("!b", "!a"):
+        data, undo = editor.erase(data, (line,), undo)
+    assert data == b"build"
