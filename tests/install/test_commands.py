@@ -13,7 +13,7 @@ from pyfakefs.fake_filesystem import OSType
 
 from agent_assistant.cli import COMMANDS
 from agent_assistant.install.state.root import Root
-from tests.files import snapshot, write
+from tests.files import git, snapshot, write
 
 
 def installed(run):
@@ -203,3 +203,11 @@ def test_a_terminal_gets_a_progress_bar_and_colour_unless_it_asks_for_none(use_p
     os.close(screen)
     assert b"100%" in shown
     assert (b"\x1b[1m" in shown) == is_bold
+
+
+@pytest.mark.parametrize("text", ["a", "a\n", "\n", "a\n\nb", "a\r\nb\r\n", "a\x0cb\n\n"])
+def test_the_diff_of_a_new_file_can_be_applied(run, use_pack, text):
+    use_pack({"skills/s/SKILL.md": "---\ndescription: Helps\n---\nText", "skills/s/data.txt": text})
+    [shown] = [one["diff"] for one in json.loads(run("diff", "claude", "--json").stdout) if "data.txt" in one["path"]]
+    git(write(pathlib.Path(), {"a.patch": shown}), "apply", "a.patch")
+    assert next(pathlib.Path().rglob("data.txt")).read_bytes() == text.encode()

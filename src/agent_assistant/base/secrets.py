@@ -48,11 +48,12 @@ _OTHER_KEY = re.compile(
     r"(?i)(?!.*(api|secret|priv|access|auth|crypt|sign|master|licen[cs]e|app|client|session|ssh)).*key"
 )
 _IDENTIFIER = re.compile(r"[a-z]+\d*[a-z]*(?:(?:[A-Z]|_[a-z])[a-z]{2,}\d*)+")
-_AUTHORIZATION = re.compile(r"\b(?:Bearer|Basic) ([\w.+/=~-]{16,})")
+# A pattern that starts with a letter, and then looks back for the word's edge, is searched for many times faster.
+_AUTHORIZATION = re.compile(r"B(?<!\wB)(?:earer|asic) ([\w.+/=~-]{16,})")
 _URL_PASSWORD = re.compile(r"""://[^\s/:@"'<>]*+:([^\s/"'<>\\]{4,200})@(?=[\w\[])""")
 # A provider's prefix on a value of another length than Kingfisher knows.
 _MARKED_KEY = re.compile(r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_)[\w-]{20,}")
-_AWS_KEY_ID = re.compile(r"\b(?:AKIA|ASIA)[A-Z2-7]{16}\b")  # Kingfisher reports it only beside its secret half
+_AWS_KEY_ID = re.compile(r"A(?<!\wA)[KS]IA[A-Z2-7]{16}\b")  # Kingfisher reports it only beside its secret half
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+")
 # Between a key's lines there may be a diff's signs, a listing's numbers, quotes, or the \n of a JSON string.
 _KEY_LINE = re.compile(
@@ -137,8 +138,13 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 
 def _known_shapes(text: str) -> Iterator[Secret]:
-    if not _WORTH_A_SCAN.search(text):
-        return
+    is_loaded = _scanner.cache_info().currsize  # then to scan is quicker than to ask whether that is worth it
+    if is_loaded or _WORTH_A_SCAN.search(text):
+        found = list(_scanned(text))
+        yield from found if found and _WORTH_A_SCAN.search(text) else ()
+
+
+def _scanned(text: str) -> Iterator[Secret]:
     for finding in _scanner().scan(text.encode(errors="replace")):
         kind = finding.rule_id.rpartition(".")[2].rpartition("/")[2]
         is_found_otherwise = kind in ("private-key", "generic-credential-uri") or "\n" in finding.secret

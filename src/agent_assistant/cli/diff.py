@@ -11,6 +11,7 @@ from agent_assistant.install.plan.model import FileChange, Plan
 from agent_assistant.install.service import Job, Outcome
 
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
 @click.command("diff")
@@ -89,9 +90,20 @@ def _unified(path: str, change: FileChange) -> str:
     sides = (change.before, change.after)
     if any(data and b"\0" in data for data in sides):
         return f"Binary file {path} differs\n"
-    old, new = ([line.decode("utf-8", "replace") for line in (data or b"").splitlines(keepends=True)] for data in sides)
     old_name, new_name = ("/dev/null" if data is None else path for data in sides)
+    if change.after and not change.before and b"\r" not in change.after:
+        return f"--- {old_name}\n+++ {new_name}\n{_all_added(change.after)}"
+    old, new = ([line.decode("utf-8", "replace") for line in (data or b"").splitlines(keepends=True)] for data in sides)
     # The lines around our keys are the user's settings, and may hold their secrets.
     context = 0 if change.shared and not path.endswith(".md") else 3
     lines = difflib.unified_diff(old, new, old_name, new_name, n=context)
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    return "".join(line if line.endswith("\n") else line + NO_NEWLINE for line in lines)
+
+
+def _all_added(data: bytes) -> str:
+    """A new pack is millions of lines, which difflib would take one by one."""
+    text = data.decode("utf-8", "replace")
+    lines = text.removesuffix("\n")
+    size = lines.count("\n") + 1
+    header = "@@ -0,0 +1 @@" if size == 1 else f"@@ -0,0 +1,{size} @@"
+    return f"{header}\n{lines}".replace("\n", "\n+") + ("\n" if text.endswith("\n") else NO_NEWLINE)

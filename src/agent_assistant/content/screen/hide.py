@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 
 import tomli
 
@@ -87,7 +88,7 @@ def hide_for_display(shown: str, path: str, versions: list[bytes], *, is_config:
     """`shown` quotes from these versions of the file at `path`."""
     secrets: list[Secret] = []
     for text in (data.decode("utf-8-sig", "replace") for data in versions if b"\0" not in data):
-        secrets += find_in_text(text)
+        secrets += _found_once(text)
         if _holds_only_values(posixpath.basename(path).lower()):
             secrets += [
                 Secret(line, "value")
@@ -99,6 +100,9 @@ def hide_for_display(shown: str, path: str, versions: list[bytes], *, is_config:
             with suppress(ValueError):  # an instructions file
                 secrets += secrets_in(tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text))
     return hide_values(shown, secrets)
+
+
+_found_once = cache(find_in_text)  # each assistant gets the same file
 
 
 def _holds_only_values(name: str) -> bool:
