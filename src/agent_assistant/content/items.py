@@ -112,12 +112,14 @@ class Asset(Struct, frozen=True):
     path: str  # relative to the skill's folder
     origin: str  # absolute
     executable: bool = False
-    screen: Callable[[bytes], bytes | None] = bytes
+    load: Callable[[], bytes | None] | None = None  # gives its content, where that is not the file's as it stands
 
     def read(self) -> bytes | None:
         """The content to install. None leaves the file out."""
+        if self.load:
+            return self.load()
         with open(self.origin, "rb") as file:
-            return self.screen(file.read())
+            return file.read()
 
 
 class Skill(Item, frozen=True, kw_only=True):

@@ -204,7 +204,7 @@ def _stands_alone(part: Pack, items: list[Item], units: set[str], all_files: Ite
 
 def _from_the_top(resolver: Resolver, text: str, path: str, skill: str) -> Iterator[str]:
     """Without a plugin, the root variable and the place where it is installed both stand for the whole pack."""
-    for reference in references_in(text):
+    for _, _, reference in references_in(text):
         if reference.form == "root":
             yield ""
         elif (end := resolver.resolve(reference, path, skill)) is not None:

@@ -7,6 +7,7 @@ _OVERRIDES = "\u202d\u202e"
 _DIRECTIONS = "\u202a-\u202c\u2066-\u2069"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _ZERO_WIDTH = "\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164\ufeff\uffa0"
+_ASCII = bytes(range(128))
 
 # Most text is ASCII, and these are slow to compile, so that is left until they are used.
 _RUN = f"[{_TAGS}{_OVERRIDES}{_DIRECTIONS}{_SELECTORS}{_ZERO_WIDTH}]+"
@@ -20,12 +21,19 @@ _HAS_VARIANTS = "[\u1000-\u109f\u2200-\u2aff\u3000-\u9fff\uf900-\ufaff\uff01-\uf
 
 
 def visible(text: str) -> str:
-    if text.isascii() or not re.search(_RUN, text):
+    if text.isascii() or not re.search(_RUN, _without_ascii(text)):
         return text
     return "\n".join(line if line.isascii() else _visible_line(line) for line in text.split("\n"))
 
 
+def _without_ascii(text: str) -> str:
+    """Little is left of most texts, and this is many times quicker than to search all of one."""
+    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+
+
 def _visible_line(line: str) -> str:
+    if line.isascii():
+        return line
     is_right_to_left = bool(re.search(_RIGHT_TO_LEFT, line))
     return re.sub(_RUN, lambda run: _needed_part(run, is_right_to_left), line)
 

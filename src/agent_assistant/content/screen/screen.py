@@ -54,8 +54,11 @@ class Screen:
 
     def _asset(self, asset: Asset, skill: Skill, notes: list[Note]) -> Asset:
         """The file is read, and reported, only by a command that needs its content."""
-        screen = partial(self.file, asset.path, label=f"{skill.label} ({asset.path})", notes=notes)
-        return replace(asset, screen=cache(screen))  # each assistant gets the same file
+
+        def load() -> bytes | None:
+            return self.file(asset.path, asset.read() or b"", f"{skill.label} ({asset.path})", notes)
+
+        return replace(asset, load=cache(load))  # each assistant gets the same file
 
     def file(self, path: str, data: bytes, label: str, notes: list[Note], *, is_code: bool = False) -> bytes | None:
         """None leaves the file out. Code keeps its invisible characters, which its patterns may need."""

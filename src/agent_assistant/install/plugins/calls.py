@@ -25,19 +25,21 @@ _CALL = rf"""(?x)
     )"""
 # Every call has one of these in its line. _CALL is slow, so it sees only those lines.
 # One search for each is several times quicker than one for all, since it can skip ahead to its first letter.
-_HINTS = [re.compile(rf"{hint}.*") for hint in (r"/\w", r":\w", "kill", "agent")]
+_HINTS = [
+    re.compile(rf"{hint}.*")
+    for hint in (r"/(?<![\w/.<]/)\w", r":(?<=[\w-]:)\w", rf"kill(?:(?<= skill)\b|{_QUOTE} ?[:=(])", r"agent(?:\b|_)")
+]
 
 
 class Calls:
-    """For the items of one plugin, or of a pack that has none."""
+    """For the items of one pack. Any plugin's item can be called by its full name."""
 
-    def __init__(self, pairs: Iterable[tuple[Item, Item]], pack: str, plugin: str, target: Target) -> None:
-        """Each pair is an item as it was read, and as it is named here. Any plugin's can be called by its full name."""
+    def __init__(self, pairs: Iterable[tuple[Item, Item]], pack: str, target: Target) -> None:
+        """Each pair is an item as it was read, and as it is named here."""
         self.agents: dict[str, str] = {}
         self.skills: dict[str, str] = {}
         self.typed: dict[str, str] = {}
-        # The later of a name wins: the caller's own plugin over the rest of its pack, and a skill over a command.
-        for item, named in sorted(pairs, key=lambda pair: (pair[0].plugin == plugin, pair[0].kind == "skill")):
+        for item, named in sorted(pairs, key=lambda pair: pair[0].kind == "skill"):  # which wins over a command
             if item.kind not in CALLED_BY_NAME:
                 continue
             names = _full_names(item)
@@ -48,6 +50,11 @@ class Calls:
             else:
                 self.skills |= dict.fromkeys(names, installed)
                 self.typed |= dict.fromkeys(names, target.spec.prefix + installed)
+
+    def fall_back_on(self, others: "Calls") -> None:
+        self.agents = others.agents | self.agents
+        self.skills = others.skills | self.skills
+        self.typed = others.typed | self.typed
 
     def rewrite(self, text: str) -> str:
         pieces, position = [], 0
@@ -93,6 +100,6 @@ def with_plain_tools(item: Item) -> Item:
         return item
     fields = {name: getattr(item, name) for name in NAME_TOOLS if getattr(item, name, None)}
     prefix = f"mcp__plugin_{item.plugin}_"
-    if prefix not in str(fields):
+    if not any(prefix in str(value) for value in fields.values()):
         return item
     return replace(item, **edit_texts(fields, lambda text: text.replace(prefix, "mcp__")))

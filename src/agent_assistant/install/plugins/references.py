@@ -25,10 +25,12 @@ _STARTS = {
 }
 _ROOTED = "|".join(f"(?P<{form}>{start})" for form, start in _STARTS.items())
 _REFERENCE = (
-    rf"(?=[$%~.\]])(?:(?:{_ROOTED})(?:(?P<quote>[\"']?)/(?P<rest>{_PATH}))?"
+    rf"(?:{_ROOTED})(?:(?P<quote>[\"']?)/(?P<rest>{_PATH}))?"
     rf"|\]\((?P<link>[\w.]{_PATH})(?=[)#\s])"
-    rf"|(?<![\w./~}})-])(?P<up>\.\./{_PATH}))"
+    rf"|(?<![\w./~}})-])(?P<up>\.\./{_PATH})"
 )
+# Every reference starts so. A search for this can skip ahead, which one for the whole pattern cannot.
+_FIRST_SIGN = r"[$%~.\]](?<!\w\.)"
 # Where a pack's own instructions have it put, below an assistant's folder.
 _INSTALLED_AS = re.compile(r"(?:skills/|extensions/|plugins/(?:marketplaces/)?)?([^/]+)/?(.*)")
 
@@ -36,21 +38,28 @@ _INSTALLED_AS = re.compile(r"(?:skills/|extensions/|plugins/(?:marketplaces/)?)?
 class Reference(Struct, frozen=True):
     form: Literal["root", "skill", "home", "project", "link", "up"]  # what the path starts from
     path: str
-    start: int
-    end: int
     quote: str = ""  # one that closes in the middle, as in "${ROOT}"/run.sh
     home: str = ""  # how it spells the home, if it starts there
 
 
 @cache  # each assistant gets the same text
-def references_in(text: str) -> tuple[Reference, ...]:
+def references_in(text: str) -> tuple[tuple[int, int, Reference], ...]:
+    """Each with its start and its end."""
     if not any(sign in text for sign in "$%~/]"):
         return ()
     return tuple(_references(text))
 
 
-def _references(text: str) -> Iterator[Reference]:
-    for found in re.finditer(_REFERENCE, text):
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    pattern, end = re.compile(_REFERENCE), 0
+    for sign in re.finditer(_FIRST_SIGN, text):
+        if sign.start() >= end and (found := pattern.match(text, sign.start())):
+            end = found.end()
+            yield found
+
+
+def _references(text: str) -> Iterator[tuple[int, int, Reference]]:
+    for found in _matches(text):
         form = next(form for form in (*_STARTS, "link", "up") if found[form])
         if form == "root" and roots.is_own_variable(found["root"], text):
             continue
@@ -61,7 +70,7 @@ def _references(text: str) -> Iterator[Reference]:
         start, end = found.start("link" if form == "link" else 0), found.end() - len(written) + len(path)
         if not path and found["rest"] is not None:
             end -= 1  # the slash stays
-        yield Reference(form, unquote(path), start, end, found["quote"] or "", found["tilde"] or "")  # type: ignore[arg-type]
+        yield start, end, Reference(form, unquote(path), found["quote"] or "", found["tilde"] or "")  # type: ignore[arg-type]
 
 
 class Resolver:

@@ -34,6 +34,7 @@ class Rendering:
         self.sources, self.target = sources, target
         self.shared = {name: SharedFiles(source, target) for name, source in sources.items()}
         self.rewriters: dict[tuple[str, str], Rewriter] = {}
+        self.calls: dict[str, Calls] = {}  # by pack
         self.whole = self._whole_plugins()
         for item, new in self.pairs:
             if isinstance(new, Skill) and (new.pack, new.source) == (item.pack, item.source) and self._is_meant(item):
@@ -90,7 +91,7 @@ class Rendering:
         return [(name, plugin) for name, source in self.sources.items() for plugin in source.pack.plugins.values()]
 
     def _items_of(self, pack: str, plugin: str) -> list[Item]:
-        return [item for item in self.items if (item.pack, item.plugin) == (pack, plugin)]
+        return [item for item in self.items if item.plugin == plugin and item.pack == pack]
 
     def _is_meant(self, item: Item) -> bool:
         return is_meant_for(item, self.target.name)
@@ -134,7 +135,10 @@ class Rendering:
     def _rewriter(self, pack: str, plugin: str) -> Rewriter:
         if (pack, plugin) not in self.rewriters:
             resolver = Resolver(self.sources[pack], plugin, self._items_of(pack, plugin))
-            calls = Calls(self.pairs, pack, plugin, self.target)
+            if pack not in self.calls:
+                self.calls[pack] = Calls(self.pairs, pack, self.target)
+            calls = Calls((pair for pair in self.pairs if pair[0].plugin == plugin), pack, self.target)
+            calls.fall_back_on(self.calls[pack])  # a name means the caller's own plugin's item first
             self.rewriters[pack, plugin] = Rewriter(self.shared[pack], plugin, resolver, calls)
         return self.rewriters[pack, plugin]
 

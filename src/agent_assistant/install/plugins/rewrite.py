@@ -15,7 +15,7 @@ from agent_assistant.content.items import Asset, Command, Item, Skill
 from agent_assistant.content.read.layouts import PAPERWORK
 from agent_assistant.install.plugins.calls import Calls, calls_in
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
-from agent_assistant.install.plugins.shared import SharedFiles, spelled
+from agent_assistant.install.plugins.shared import SharedFiles
 from agent_assistant.install.plugins.sources import inside, is_for_maintainers, is_text, is_within, join
 from agent_assistant.install.state.root import folders_of
 
@@ -69,7 +69,7 @@ class Rewriter:
         if data is None:
             return asset
         edited = self._content(data, join(skill, asset.path), skill, posixpath.dirname(join(place, asset.path)))
-        return replace(asset, screen=lambda _: edited)
+        return replace(asset, load=lambda: edited)
 
     def shared_file(self, file: File) -> File:
         place = self.shared.place_of(file.path)
@@ -89,26 +89,38 @@ class Rewriter:
         self, text: str, file: str, skill: str | None, place: str | None, is_main: bool = False, is_script: bool = False
     ) -> str:
         """`place` is the folder that the file goes to, if its reader knows that."""
-        pieces, position = [], 0
-        for reference in references_in(text):
+
+        def respelled(reference: Reference) -> str | None:
             if (is_script and reference.form != "home") or self._is_filled_in(reference, is_main):
-                continue
-            path = self.resolver.resolve(reference, file, skill)
-            start = {"root": self.resolver.base, "skill": skill}.get(reference.form)
-            if path is None and is_main and start is not None:  # a variable is filled in, wherever that leads
-                path = join(start, reference.path)
-            is_about_the_variable = reference.form == "root" and not reference.path and not is_main
-            if path is None or path.startswith("..") or is_about_the_variable:
-                continue
-            there = self._place_of(path, reference, skill, place, text)
+                return None
+            path = self._meant_by(reference, file, skill, is_main)
+            there = None if path is None else self._place_of(path, reference, skill, place, text)
             if there is None or self._leads_there(reference, place, there):
-                continue
-            pieces += [text[position : reference.start], spelled(there, reference, self.target, place)]
-            position = reference.end
+                return None
+            return self.shared.spelled(there, reference, place)
+
+        pieces, position = [], 0
+        spellings: dict[Reference, str | None] = {}  # a text may name one file hundreds of times
+        for start, end, reference in references_in(text):
+            if reference not in spellings:
+                spellings[reference] = respelled(reference)
+            if (spelling := spellings[reference]) is not None:
+                pieces += [text[position:start], spelling]
+                position = end
         edited = "".join([*pieces, text[position:]])
         if is_main and skill and any(folder in edited for folder in SCRIPT_FOLDERS):
             return self._own_scripts(edited, skill)
         return edited
+
+    def _meant_by(self, reference: Reference, file: str, skill: str | None, is_main: bool) -> str | None:
+        """The path in the pack."""
+        if reference.form == "root" and not reference.path and not is_main:  # the text is about the variable
+            return None
+        path = self.resolver.resolve(reference, file, skill)
+        start = {"root": self.resolver.base, "skill": skill}.get(reference.form)
+        if path is None and is_main and start is not None:  # a variable is filled in, wherever that leads
+            path = join(start, reference.path)
+        return None if path is None or path.startswith("..") else path
 
     def _is_filled_in(self, reference: Reference, is_main: bool) -> bool:
         is_in_own_folder = reference.form == "skill" and not reference.path.startswith("..")
@@ -144,11 +156,12 @@ class Rewriter:
 
         def moved(found: re.Match[str]) -> str:
             path = join(skill, found[0])
-            if not self.source.reached_from(path, skill):
+            starts_a_word = not text[found.start() - 1 : found.start()].strip().strip("`\"'")
+            if not starts_a_word or not self.source.reached_from(path, skill):
                 return found[0]
             return self.target.place(self.shared.bring(path, self.plugin))
 
-        return re.sub(r"(?<![^\s`\"'])(?:\./)?(?:scripts|bin)/[\w./-]*\w", moved, text)
+        return re.sub(r"(?:\./scripts|\./bin|scripts|bin)/[\w./-]*\w", moved, text)
 
 
 class WholeRewriter(Rewriter):
@@ -156,7 +169,7 @@ class WholeRewriter(Rewriter):
 
     def __init__(self, shared: SharedFiles, plugin: str, resolver: Resolver, paths: list[str], folder: str) -> None:
         """`paths` are the files that the plugin's `folder` holds."""
-        super().__init__(shared, plugin, resolver, Calls([], "", "", shared.target))
+        super().__init__(shared, plugin, resolver, Calls([], "", shared.target))
         self.held, self.folder = {*paths, *folders_of(paths), resolver.base}, folder
         self.skills = set(resolver.skills.values())
 
@@ -164,7 +177,7 @@ class WholeRewriter(Rewriter):
         if is_for_maintainers(inside(file.path, self.resolver.base)):
             return file
         place = posixpath.dirname(join(self.folder, inside(file.path, self.resolver.base)))
-        skill = next((folder for folder in self.skills if is_within(file.path, folder)), None)
+        skill = max(self.skills & {"", *folders_of([file.path])}, key=len, default=None)
         data = file.data.removeprefix(BOM_UTF8) if is_text(file.path) else file.data  # a header starts the file
         return replace(file, data=self._content(data, file.path, skill, place))
 

@@ -7,7 +7,7 @@ import json
 import os
 import posixpath
 import re
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
@@ -83,6 +83,23 @@ class SharedFiles:
             self.brought.setdefault(one, plugin)
         return self.place_of(path)
 
+    def spelled(self, place: str, reference: Reference, seen_from: str | None) -> str:
+        """A place in the root, for a text. A relative path stays one if the reader knows the folder that it is in."""
+        if reference.home and self._root_from_home:
+            path = f"{reference.home}/{join(self._root_from_home, place)}"
+        elif seen_from is not None and reference.form in ("link", "up"):
+            path = posixpath.relpath(f"/{place}", f"/{seen_from}")
+        else:
+            path = self.target.place(place or ".")
+        if reference.form == "link":
+            return re.sub(r"[\s()]", lambda found: quote(found[0]), path)
+        return path + reference.quote
+
+    @cached_property
+    def _root_from_home(self) -> str | None:
+        root, home = self.target.root, Path.home()
+        return root.relative_to(home).as_posix() if root.is_relative_to(home) and not self.target.project else None
+
     def _used_by(self, script: str, base: str) -> list[str]:
         skill = self.skill_of(script)
         scripts = self.source.below(skill) if skill else []
@@ -101,24 +118,6 @@ def _parent(target: Target) -> str:
     if target.project:
         return posixpath.dirname(target.paths["skill"] or target.paths["agent"])
     return target.spec.files.parent
-
-
-def spelled(place: str, reference: Reference, target: Target, seen_from: str | None) -> str:
-    """A place in the root, for the text. A relative path stays one if the reader knows the folder that it is in."""
-    if seen_from is not None and reference.form in ("link", "up"):
-        path = posixpath.relpath(f"/{place}", f"/{seen_from}")
-    else:
-        path = target.place(place or ".")
-    if reference.home and not target.project and (root := _from_home(target.root, os.path.expanduser("~"))):
-        path = f"{reference.home}/{join(root, place)}"
-    if reference.form == "link":
-        return re.sub(r"[\s()]", lambda found: quote(found[0]), path)
-    return path + reference.quote
-
-
-@cache  # a large pack asks this for each of thousands of paths
-def _from_home(folder: Path, home: str) -> str | None:
-    return folder.relative_to(home).as_posix() if folder.is_relative_to(home) else None
 
 
 def reading_right(folder: str, target: Target) -> list[Output]:

@@ -94,7 +94,8 @@ class WholePlugin:
     def _held_files(self) -> dict[str, File]:
         paths = self.source.below(self.base)
         unwanted = self._unwanted(paths)
-        paths = [path for path in paths if unwanted.isdisjoint({path, *folders_of([path])})]
+        below_unwanted = tuple(f"{path}/" for path in unwanted)
+        paths = [path for path in paths if path not in unwanted and not path.startswith(below_unwanted)]
         resolver = Resolver(self.source, self.plugin.name, self.texts)
         rewriter = WholeRewriter(self.shared, self.plugin.name, resolver, paths, self.folder)
         files = filter(None, map(self.source.read, paths))

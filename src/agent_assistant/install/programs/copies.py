@@ -48,7 +48,8 @@ def copy_for(label: str, pack: Path, plugin: Path, commands: str, manifests: Col
     top = pack if any(path.startswith("..") for path in named) else plugin
     inside = plugin.relative_to(top)
     starts = {os.path.normpath(inside / path).split(os.sep)[0] for path in named}
-    paths = [path for path in list_files(top, pack) if top / path not in manifests or path in named]
+    unread = {path.relative_to(top).as_posix() for path in manifests if path.is_relative_to(top)} - {*named}
+    paths = [path for path in list_files(top, pack) if path not in unread]
     if "." not in starts:  # a tool that is handed the whole folder may read any of it
         paths = needed_files(top, paths, starts, commands)
     files = [_without_invisible_text(read_file(top, path)) for path in paths]
@@ -67,25 +68,32 @@ def _without_invisible_text(file: File) -> File:
 def list_files(top: Path, boundary: Path) -> list[str]:
     """Unlike the list of a pack's items, this has the packages that its programs import."""
     paths, size = [], 0
-    for file in _walk(top, boundary.resolve(), (top.resolve(),)):
-        paths.append(file.relative_to(top).as_posix())
+    for path, file in _walk(os.path.realpath(top), "", boundary.resolve(), ()):
+        paths.append(path)
         size += file.stat().st_size
         if len(paths) > MAX_FILES or size > MAX_BYTES:
             raise too_big(str(top))
     return paths
 
 
-def _walk(folder: Path, boundary: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name in NEVER_COPIED or path.name.startswith("._"):
+def _walk(folder: str, prefix: str, boundary: Path, above: tuple[str, ...]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """`folder` is a real path, and `above` are those that led to it."""
+    if folder in above or not _is_within(folder, boundary):
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name in NEVER_COPIED or entry.name.startswith("._"):
             continue
-        real = Path(os.path.realpath(path)) if path.is_symlink() else above[-1] / path.name
-        if real in above or not real.is_relative_to(boundary) or ".git" in real.relative_to(boundary).parts:
+        real = os.path.realpath(entry) if entry.is_symlink() else entry.path
+        if entry.is_symlink() and not (_is_within(real, boundary) and os.path.exists(real)):
             continue
-        if path.is_dir():
-            yield from _walk(path, boundary, (*above, real))
-        elif path.is_file():
-            yield path
+        if entry.is_dir():
+            yield from _walk(real, f"{prefix}{entry.name}/", boundary, (*above, folder))
+        elif entry.is_file():
+            yield prefix + entry.name, entry
+
+
+def _is_within(real: str, boundary: Path) -> bool:
+    return Path(real).is_relative_to(boundary) and ".git" not in Path(real).relative_to(boundary).parts
 
 
 def read_file(top: Path, path: str) -> File:

@@ -15,7 +15,7 @@ PACKAGES = "node_modules"
 # These are for people, models and forges.
 NOT_CODE = re.compile(r"(?i)agents|commands|rules|skills|prompts|instructions|docs|tests?|examples|\.github|.*\.md")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp4", ".mov")
-_COMMENT = re.compile(rb"(?m)^[ \t]*(?:# |// |\* |REM ).*")
+_COMMENT = re.compile(rb"\n[ \t]*(?:# |// |\* |REM ).*")
 
 
 def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -> list[str]:
@@ -26,8 +26,9 @@ def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -
     reached, code = _follow(top, groups, starts, commands.encode())
     sizes: Counter[str] = Counter()
     for path in paths:
+        size = os.path.getsize(os.path.join(top, path))
         for part in {_first(path, 1), _first(path, 2)}:
-            sizes[part] += (top / path).stat().st_size
+            sizes[part] += size
 
     def is_needed_part(part: str) -> bool:
         name, _, child = part.partition("/")
@@ -66,7 +67,7 @@ def _follow(top: Path, groups: dict[str, list[str]], starts: set[str], commands:
 def _code(files: Iterable[Path]) -> bytes:
     """Prose, comments and dependencies mention everything, and lead a program to nothing."""
     scripts = (file for file in files if file.suffix not in (".md", *PICTURES) and PACKAGES not in file.parts)
-    return b"\n".join(_COMMENT.sub(b"", file.read_bytes()) for file in scripts)
+    return b"\n".join(_COMMENT.sub(b"\n", b"\n" + file.read_bytes()) for file in scripts)
 
 
 def _is_mentioned(name: str, code: bytes) -> bool:
