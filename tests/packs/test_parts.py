@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from agent_assistant.base.locations import config_folder, data_folder
+from agent_assistant.cli import pack_choice, scope
 from agent_assistant.library.compose import load_library
 from agent_assistant.packs import commits, git, parts
 from tests import files
@@ -221,6 +222,16 @@ def test_installing_at_once_brings_nothing_else_and_takes_nothing_away(run, home
     run("pack", "update", "kit", "--exclude", "*df")
     run("pack", "add", url, "--only", "pdf", "--install", "codex")
     assert skills() == ["pdf", "xlsx"]
+
+
+def test_a_choice_on_a_terminal_adds_to_what_is_installed(run, monkeypatch, serve):
+    url = serve(LOOSE)
+    run("pack", "add", url, "--only", "pdf", "--install", "codex")
+    monkeypatch.setattr(scope, "can_ask", lambda: True)
+    monkeypatch.setattr(pack_choice, "LARGE", 1)
+    run("pack", "add", url, "--install", "codex", input="xlsx\n")
+    assert skills() == ["pdf", "xlsx"]
+    assert not load_library().agents
 
 
 def test_installing_at_once_keeps_a_library_that_is_installed(run, serve):

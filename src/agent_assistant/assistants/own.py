@@ -18,7 +18,6 @@ from agent_assistant.content.read.tree import read_text
 
 MAX_DEPTH = 4
 SHARED_SKILLS = ".agents/skills"
-TEXT_KINDS = ("agent", "command", "rule", "skill")
 
 
 def own_items(

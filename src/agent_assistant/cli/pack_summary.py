@@ -19,7 +19,7 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.base.errors import Failure
 from agent_assistant.cli import plans
 from agent_assistant.cli.output import escaped
-from agent_assistant.content.items import Item, Note, Rule
+from agent_assistant.content.items import TEXT_KINDS, Item, Note, Rule
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.selection import plugin_names
 from agent_assistant.install.doctor import budget_warnings, context_bytes
@@ -37,7 +37,7 @@ def summarise(library: Library, name: str, project: Path | None, *, with_costs: 
     held = [item for item in [*everything, *library.workflows.values()] if item.pack == name]
     [pack] = [pack for pack in library.packs if pack.name == name]
     unread = list(passed_over(pack.contents))
-    has_items = held or any(next(pack.items(kind), None) for kind in ("agent", "command", "rule", "skill"))
+    has_items = held or any(next(pack.items(kind), None) for kind in TEXT_KINDS)
     if not has_items and not pack.plugins:
         mend = "`agent-assistant pack new DIR` shows a layout."
         if pack.all_left_out():

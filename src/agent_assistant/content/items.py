@@ -11,7 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 BUILTIN = "builtin"
-KINDS = ("agent", "command", "rule", "skill", "server", "hook", "permission")  # those that are installed
+TEXT_KINDS = ("agent", "command", "rule", "skill")
+KINDS = (*TEXT_KINDS, "server", "hook", "permission")  # those that are installed
 HAND_OFF = "\n## Hand-off\n"
 WEB_TOOLS = ("WebFetch", "WebSearch")
 READING_TOOLS = ("Read", "Grep", "Glob", *WEB_TOOLS)

@@ -8,6 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from agent_assistant.content.items import KINDS, Item
+from agent_assistant.content.read.layouts import Found
 from agent_assistant.content.read.tree import with_parents
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -29,6 +30,12 @@ class Selection(Struct, frozen=True):
         """The globs that ask for something."""
         return (*self.only, *self.include)
 
+    @property
+    def is_definite(self) -> bool:
+        """Whether it takes a part, and says which by plain names and by paths."""
+        is_plain = all(is_path(glob) or not _WILDCARD.search(glob) for glob in self.sought)
+        return is_plain and bool(self.only or self.plugin)
+
     def takes(self, names: list[str]) -> bool:
         if matches(self.include, names):
             return True
@@ -49,6 +56,10 @@ def item_names(item: Item) -> list[str]:
     return names_of(item.kind, item.name, item.source, item.plugin)
 
 
+def found_names(found: Found) -> list[str]:
+    return names_of(found.kind, found.name, found.path, found.plugin)
+
+
 def plugin_names(name: str, folder: str) -> list[str]:
     return [name, f"plugins/{name}", *with_parents(folder.rstrip("/"))]
 
@@ -63,14 +74,10 @@ def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(translate(tidy(glob)) for glob in globs))
 
 
-def is_literal(glob: str) -> bool:
-    return not _WILDCARD.search(glob)
-
-
 def is_path(glob: str) -> bool:
     """Whether it can match nothing that a file calls itself, as `plugins/python-*` cannot and `skills/git-*` can."""
     first, slash, _ = tidy(glob).partition("/")
-    return bool(slash) and is_literal(first) and first not in _KIND_FOLDERS
+    return bool(slash) and not _WILDCARD.search(first) and first not in _KIND_FOLDERS
 
 
 def tidy(glob: str) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from agent_assistant.assistants import imports
-from agent_assistant.assistants.own import TEXT_KINDS, instruction_files, own_items
+from agent_assistant.assistants.own import instruction_files, own_items
 from agent_assistant.assistants.sharing import HUB
 from agent_assistant.assistants.target import Target
+from agent_assistant.content.items import TEXT_KINDS
 from agent_assistant.install.own_programs import (
     VS_CODE,
     programs_loaded_by,

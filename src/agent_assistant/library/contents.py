@@ -13,17 +13,15 @@ from msgspec.structs import replace
 from agent_assistant.assistants.origins import maker_of
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
-from agent_assistant.content.items import Note, slug
+from agent_assistant.content.items import Note
 from agent_assistant.content.plugins import Plugin
-from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.components import KIND_OF_FIELD, LOADERS, Components, as_list
 from agent_assistant.content.read.layouts import NOT_CONTENT, Found, guess_items, is_conventional, skills_in_dot_folders
 from agent_assistant.content.read.marketplace import MARKETPLACES, Entry, Remote, read_marketplace
 from agent_assistant.content.read.tree import Tree
-from agent_assistant.content.selection import Selection, is_literal, is_path, matches, names_of, plugin_names, tidy
+from agent_assistant.content.selection import Selection, found_names, matches, plugin_names, tidy
 
 MOST_UNASKED = 20  # a marketplace with more plugins in other repositories is a directory to choose from
-TEXTS = ("agent", "command", "rule", "skill")
 GENERIC_MANIFEST = "plugin.json"  # many programs have a file of this name
 _NESTED_MANIFEST = re.compile(
     r"((?:[^./][^/]*/)+)(?:\.(?:\w+-)?plugin/plugin|\.github/plugin/plugin|gemini-extension)\.json"
@@ -69,7 +67,7 @@ class Contents:
         """The plugins in other repositories that the selection needs."""
         selection = self.selection
         listed = {entry.name: entry.remote for entry in self.entries if entry.remote and not self.templated}
-        local = [names for one in self.found if not self.tree.is_mounted(one.path) for names in _names(one)]
+        local = [names for one in self.found if not self.tree.is_mounted(one.path) for names in found_names(one)]
         known = [*local, *(names for entry in self.entries for names in plugin_names(entry.name, ""))]
         may_hold_it = not selection.only or not all(matches([glob], known) for glob in selection.only)
 
@@ -81,48 +79,13 @@ class Contents:
 
         return {name: remote for name, remote in listed.items() if is_needed(name)}
 
-    @cached_property
-    def candidates(self) -> list[Found] | None:
-        """The items that the globs name, if that can be told without opening the others.
-
-        A file may call its item anything. But a name that is a plugin's or a skill's folder is sought no further.
-        """
-        globs = self.selection.sought
-        if self.templated or not self.selection.only or not all(is_literal(glob) or is_path(glob) for glob in globs):
-            return None
-        named = [one for one in self.found if matches(globs, self._names_with_plugin(one))]
-
-        def is_settled(glob: str) -> bool:
-            skills = (one for one in named if one.kind == "skill" and matches([glob], _names(one)))
-            return is_path(glob) or matches([glob], self._plugin_names) or any(map(self._is_named_as_found, skills))
-
-        return named if all(map(is_settled, globs)) else None
-
-    @cached_property
-    def passed_by(self) -> frozenset[Found]:
-        """What the selection is known not to take. A file of servers may hold any name, so it is always read."""
-        if self.candidates is None:
-            return frozenset()
-        return frozenset(one for one in self.found if one.kind in (*TEXTS, "hook")).difference(self.candidates)
-
-    def _names_with_plugin(self, found: Found) -> list[str]:
-        names = [*_names(found), *_names(replace(found, name=slug(found.name, keep=":")))]
-        return names + self.names_of_plugin(found.plugin) if found.plugin else names
-
-    def _is_named_as_found(self, skill: Found) -> bool:
-        try:
-            header, _ = frontmatter.parse(self.tree.text(skill.path))
-        except (Failure, ValueError, KeyError):  # reading it as an item says what is wrong
-            return False
-        return all(slug(str(value)) == slug(skill.name) for key, value in header.items() if key.lower() == "name")
-
     @property
     def names(self) -> list[str]:
         """All that a glob can match before any file is read."""
-        return self._plugin_names + [name for one in self.found for name in _names(one)]
+        return self.names_of_plugins + [name for one in self.found for name in found_names(one)]
 
     @cached_property
-    def _plugin_names(self) -> list[str]:
+    def names_of_plugins(self) -> list[str]:
         folders = {entry.name: entry.base or "" for entry in self.entries if entry.name} | self.bases
         return [name for plugin, folder in folders.items() for name in plugin_names(plugin, folder)]
 
@@ -287,12 +250,8 @@ class Contents:
         others = self.undeclared if unmet else []
         # A repository's own skills, such as those in .claude/, are taken only by their path.
         if paths := [glob for glob in unmet if tidy(glob).startswith(".")]:
-            others += [one for one in self.hidden_skills if matches(paths, _names(one))]
-        return [one for one in others if matches(unmet, _names(one))]
-
-
-def _names(found: Found) -> list[str]:
-    return names_of(found.kind, found.name, found.path, found.plugin)
+            others += [one for one in self.hidden_skills if matches(paths, found_names(one))]
+        return [one for one in others if matches(unmet, found_names(one))]
 
 
 def _merged(own: dict[str, Any], entry: Entry) -> dict[str, Any]:

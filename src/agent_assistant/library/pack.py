@@ -25,6 +25,7 @@ from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen.invisible import visible
 from agent_assistant.content.screen.plain import is_plain
 from agent_assistant.content.selection import Selection, item_names
+from agent_assistant.library.candidates import passed_by
 from agent_assistant.library.contents import Contents
 from agent_assistant.library.from_data import items_from_data
 
@@ -80,7 +81,7 @@ class Pack:
         plugins = self.contents.plugins
         taken = {name for name in plugins if self.selection.takes(self.contents.names_of_plugin(name))}
         for found in self.found:
-            if found.plugin and found.plugin not in taken and found not in self.contents.passed_by:
+            if found.plugin and found.plugin not in taken and found not in self._passed_by:
                 taken.update(item.plugin for item in self._items_in(found.kind, found) if self._selects(item))
         return {name: plugin for name, plugin in plugins.items() if name in taken}
 
@@ -91,7 +92,7 @@ class Pack:
         """
         made_from = {"role": ("team",), "command": ("command", "workflow")}.get(kind, (kind,))
         for found in self.found:
-            if found.kind in made_from and found not in self.contents.passed_by:
+            if found.kind in made_from and found not in self._passed_by:
                 for item in self._items_in(kind, found, skim=skim):
                     if self._selects(item):
                         yield item
@@ -104,7 +105,7 @@ class Pack:
 
     def all_left_out(self) -> list[Item]:
         """`left_out` has only what was read on the way to the selected items. This opens the other files too."""
-        unread = (found for found in self.found if found in self.contents.passed_by)
+        unread = (found for found in self.found if found in self._passed_by)
         return [*self.left_out, *(item for found in unread for item in self._items_in(found.kind, found))]
 
     def forget(self, paths: set[str], reason: str) -> None:
@@ -119,6 +120,10 @@ class Pack:
     def screened(self, path: str, data: bytes, *, is_code: bool) -> bytes | None:
         """A file that is installed without being part of an item. None leaves it out."""
         return self._screen.file(path, data, f"{self.name}/{path}", self.notes, is_code=is_code)
+
+    @cached_property
+    def _passed_by(self) -> set[Found]:
+        return passed_by(self.contents)
 
     def _items_in(self, kind: str, found: Found, *, skim: bool = False) -> list[Item]:
         if self._hides_text and kind not in PROGRAMS:

@@ -93,8 +93,9 @@ class Fetcher(ExitStack):
         folder.mkdir()
         is_the_pack = (remote.git, remote.folder) == (source.git, source.folder)
         write_part = parts.writer(name, source.selection) if is_the_pack else None
-        is_here = old and (old.git, old.folder) == (remote.git, remote.folder) and self.registry.files(name, old)
-        unless = old.commit if old and is_here else ""
+        unless = ""
+        if old and (old.git, old.folder) == (remote.git, remote.folder) and self.registry.files(name, old):
+            unless = old.commit
         export = git.Export(lambda warning: self.announce(hide_logins(warning)), may_prompt=remote.git == source.git)
         pin = Pin(remote.git, export.run(remote, folder, write_part, unless), remote.ref, remote.folder)
         final = self.registry.part(name, pin) if export.is_part else self.registry.checkout(name, pin)

@@ -132,8 +132,10 @@ class Commit:
     def fetch_all(self) -> int:
         """Returns the size of all files. For a whole commit, asking afresh is quicker than naming each of them."""
         listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", self.name)
-        if self._lacks_files and not self._folder and "?" in self.repository.run(*listing):
-            self._fetch_afresh()
+        if self._lacks_files and not self._folder:
+            if "?" in self.repository.run(*listing):  # or else the server ignored the filter
+                self._fetch_afresh()
+            self._lacks_files = False
         return sum(self.fetch(self.files).values())
 
     def _get(self, objects: Iterable[str]) -> None:

@@ -46,7 +46,11 @@ def adding(
             added.is_without_builtin = name != BUILTIN
         old = registry.settings.packs.get(name)
         had = _labels(name, registry) if old and old != source else set()
-        _fetch_as(name, filters.widened(old, source) if old and to_install else source, fetcher, choose)
+        kept = old if to_install else None
+        _fetch_as(name, filters.widened(kept, source), fetcher)
+        if choose and (only := choose(registry.pack(name).contents)):
+            registry.settings.packs[name] = filters.widened(kept, replace(source, only=only))
+        fetcher.pin_plugins(name)
         for each in registry.settings.packs:
             fetcher.restore(each)
         [pack] = [pack for pack in job.library.packs if pack.name == name]
@@ -67,7 +71,8 @@ def looking(job: Job, name: str, source: Source, announce: Announce) -> Iterator
         if job.registry.settings.packs.get(name) == source:
             fetcher.restore(name)
         else:
-            _fetch_as(name, source, fetcher, None)
+            _fetch_as(name, source, fetcher)
+            fetcher.pin_plugins(name)
         yield Library([job.registry.pack(name)])
 
 
@@ -113,17 +118,13 @@ def among_the_others(name: str, registry: Registry) -> Pack:
     return packs[0]
 
 
-def _fetch_as(name: str, source: Source, fetcher: Fetcher, choose: Choose | None) -> None:
+def _fetch_as(name: str, source: Source, fetcher: Fetcher) -> None:
     registry = fetcher.registry
     registry.add(name, source)
-    is_new = bool(source.git) and not registry.pin(name)
-    if is_new:
+    if source.git and not registry.pin(name):
         registry.lock.plugins.pop(name, None)
         fetcher.move(name)
     fetcher.restore(name)
-    if choose and (only := choose(registry.pack(name).contents)):
-        registry.settings.packs[name] = replace(source, only=only)
-    fetcher.pin_plugins(name)
 
 
 def _labels(name: str, registry: Registry) -> set[str]:

@@ -34,8 +34,10 @@ def combined(old: Source, new: Selection) -> Source:
     return replace(old, only=only, exclude=exclude, include=(*_without(old.include, typed), *included))
 
 
-def widened(old: Source, new: Source) -> Source:
+def widened(old: Source | None, new: Source) -> Source:
     """A source that takes what `new` asks for, beside what `old` took."""
+    if not old:
+        return new
     only = (*old.only, *new.only) if old.only and new.only else ()
     wanted = new.only if old.exclude and not new.exclude else ()  # or an earlier exclusion might hide it
     both = combined(replace(old, only=()), Selection(only, new.exclude, (*new.include, *wanted)))

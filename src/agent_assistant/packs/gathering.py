@@ -13,12 +13,12 @@ from agent_assistant.assistants import imports
 from agent_assistant.assistants.dialects.rules import covers, folders_of
 from agent_assistant.assistants.hub import instruction_names
 from agent_assistant.assistants.known import all_names
-from agent_assistant.assistants.own import SHARED_SKILLS, TEXT_KINDS, instruction_files, own_items
+from agent_assistant.assistants.own import SHARED_SKILLS, instruction_files, own_items
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, claim
-from agent_assistant.content.items import Item, Note, Rule, slug
+from agent_assistant.content.items import TEXT_KINDS, Item, Note, Rule, slug
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.tree import Tree, read_text
 from agent_assistant.content.screen.redact import Redactor

@@ -13,13 +13,13 @@ from agent_assistant.assistants.dialects import variables
 from agent_assistant.assistants.dialects.permissions.own import own_permissions
 from agent_assistant.assistants.dialects.roots import Plugin
 from agent_assistant.assistants.origins import WRITTEN_FOR
-from agent_assistant.assistants.own import TEXT_KINDS, own_items
+from agent_assistant.assistants.own import own_items
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base.formats import Address
 from agent_assistant.base.secrets import Secret
 from agent_assistant.base.text import encodable
-from agent_assistant.content.items import Item, Note, Server
+from agent_assistant.content.items import TEXT_KINDS, Item, Note, Server
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen import hide
 from agent_assistant.content.screen.redact import Redactor

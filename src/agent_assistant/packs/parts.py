@@ -14,16 +14,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure
-from agent_assistant.content.items import Item
+from agent_assistant.content.items import TEXT_KINDS, Item
 from agent_assistant.content.read.components import LOADERS
 from agent_assistant.content.read.layouts import KIND_OF_FILE, SETTINGS, Found
 from agent_assistant.content.read.marketplace import MARKETPLACES
 from agent_assistant.content.read.tree import Tree, is_ignored
-from agent_assistant.content.selection import Selection, is_literal, is_path, matches
+from agent_assistant.content.selection import Selection, matches
 from agent_assistant.install.plugins.references import Resolver, references_in
 from agent_assistant.install.plugins.sources import Source, inside, is_within, join
 from agent_assistant.install.state.root import folders_of
-from agent_assistant.library.contents import TEXTS, Contents
+from agent_assistant.library.candidates import candidates
+from agent_assistant.library.contents import Contents
 from agent_assistant.library.credentials import holds_credentials
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs import filters
@@ -37,8 +38,7 @@ _CLIMB = re.compile(r"(?:\.\.[/\\](?<![\w.]\.\..))+(?:\.\.(?![\w.])|[\w.@+%-]*)|
 
 def writer(name: str, selection: Selection) -> PartWriter | None:
     """None if only the whole pack can tell what the selection takes."""
-    is_definite = all(is_literal(glob) or is_path(glob) for glob in selection.sought)
-    return partial(_write, name, selection) if is_definite and (selection.only or selection.plugin) else None
+    return partial(_write, name, selection) if selection.is_definite else None
 
 
 def _write(name: str, selection: Selection, commit: Commit, destination: Path) -> bool:
@@ -85,7 +85,8 @@ class _Part:
         named = self._named_folders()
         tree = self._listing(named)
         whole = Contents(self.name, tree, self.selection, {}, templated=False)
-        if (units := self._units(whole)) is None:
+        chosen = candidates(whole)
+        if chosen is None or (units := self._units(whole, chosen)) is None:
             return False
         links = {link: join(posixpath.dirname(link), os.fsdecode(tree.data(link))) for link in self.links}
         aliases = _aliases(links, units, whole)
@@ -93,15 +94,13 @@ class _Part:
             return False
         self.commit.write([*self._files_in(units), *aliases.values(), *self._declarations(whole)], destination)
         part = Pack(self.name, destination, self.selection, is_fetched=True)
-        return self._reads_alike(part, whole, units, {*aliases})
+        in_part = [one for one in candidates(part.contents) or () if not _is_in(one.path, aliases)]
+        is_read_alike = in_part == chosen and part.contents.remotes == whole.remotes
+        return is_read_alike and self._is_enough(part, {*units, *aliases})
 
-    def _reads_alike(self, part: Pack, whole: Contents, units: set[str], aliases: set[str]) -> bool:
+    def _is_enough(self, part: Pack, units: set[str]) -> bool:
         items = filters.read_whole(part)
         filters.check(part, items, self.asked)
-        chosen = [one for one in _chosen(part.contents) or () if not _is_in(one.path, aliases)]
-        if chosen != _chosen(whole) or part.contents.remotes != whole.remotes:
-            return False
-        units = units | aliases
         if not all(_is_in(item.source, units) or item.source in MARKETPLACES for item in items):
             return False  # a server elsewhere has a name that was asked for
         return _stands_alone(part, items, units, self.commit.files)
@@ -127,10 +126,9 @@ class _Part:
         name = path.rpartition("/")[2]
         return matches(self.globs, [path, name, f"skills/{name}", f"plugins/{name}"])
 
-    def _units(self, whole: Contents) -> set[str] | None:
+    def _units(self, whole: Contents, chosen: list[Found]) -> set[str] | None:
         """The folders to take, since a plugin is installed with all its files and so is a skill. None for the whole."""
-        chosen = _chosen(whole)
-        if chosen is None or any(one.kind in ("team", "workflow") for one in whole.found):
+        if any(one.kind in ("team", "workflow") for one in whole.found):
             return None
         if any(one.fault or not (one.plugin or one.kind == "skill") for one in chosen):
             return None
@@ -146,7 +144,7 @@ class _Part:
         yield from (file for file in MARKETPLACES if file in self.commit.files)
         yield from self._manifests("")
         for one in whole.found:
-            if one.kind not in TEXTS:
+            if one.kind not in TEXT_KINDS:
                 yield from (one.path, *self._manifests(one.base))
 
     def _may_matter(self, link: str, target: str, folders: set[str]) -> bool:
@@ -162,10 +160,6 @@ class _Part:
     def _files_in(self, folders: Iterable[str]) -> list[str]:
         starts = tuple(f"{folder}/" for folder in folders)
         return [path for path in self.commit.files if path.startswith(starts)]
-
-
-def _chosen(contents: Contents) -> list[Found] | None:
-    return contents.candidates if contents.selection.only else contents.found
 
 
 def _is_in(path: str, folders: Iterable[str]) -> bool:

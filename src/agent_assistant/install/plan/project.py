@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants import sharing
 from agent_assistant.assistants.hub import Hub
-from agent_assistant.assistants.own import TEXT_KINDS
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Wanted
-from agent_assistant.content.items import Item, Note
+from agent_assistant.content.items import TEXT_KINDS, Item, Note
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.install.imported import Imported, Original, read_imported
 from agent_assistant.install.plan.ignored import exceptions, outside_personal_files, personal_files_in
