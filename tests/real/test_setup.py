@@ -37,12 +37,17 @@ def check_main_job(program, home):
     assert snapshot(home) == {}
 
 
-def test_a_wheel(clone, home, tmp_path):
+def test_a_wheel(clone, home, tmp_path, run):
     fetch(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", clone)  # by way of the source archive
     shutil.rmtree(clone)
     fetch(sys.executable, "-m", "venv", tmp_path / "venv")
     fetch(tmp_path / "venv/bin/pip", "install", "--quiet", *tmp_path.glob("dist/*.whl"))
-    check_main_job(tmp_path / "venv/bin/agent-assistant", home)
+    program = tmp_path / "venv/bin/agent-assistant"
+    check_main_job(program, home)
+    # Its templates come compiled, and must give the same files as those of a checkout.
+    assert list(tmp_path.glob("venv/lib/*/site-packages/agent_assistant/templates-for-jinja-*/*.py"))
+    subprocess.run([program, "install", "--all", "--with", "teams", "--with", "skills"], check=True)
+    run("status", "--check")
 
 
 @pytest.mark.parametrize("source", ["git+file://{}", "{}"], ids=["git URL", "clone"])

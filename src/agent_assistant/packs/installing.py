@@ -10,6 +10,7 @@ from agent_assistant.base.cache.watch import allow_repeating
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.install.carry_out import Progress, carry_out
 from agent_assistant.install.service import Job, Outcome
+from agent_assistant.install.state.root import RECORD
 from agent_assistant.packs import checkouts, registry_file
 from agent_assistant.packs.checkouts import Announce
 
@@ -27,7 +28,8 @@ def install(job: Job, names: list[str], progress: Progress, *, dry_run: bool) ->
     if dry_run:
         yield from job.outcomes(names, [])
         return
-    allow_repeating()  # which a run that goes on to write anything forfeits
+    # A run that goes on to write anything is not repeated, and a first install is sure to.
+    allow_repeating(all(job.root(name).has(RECORD) for name in names))
     checkouts.keep(job.registry)
     for number, outcome in enumerate(job.outcomes(names, [])):
         # A project has one plan, and if that is refused nothing is left behind.
@@ -59,8 +61,7 @@ def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) 
 def survey(job: Job, names: list[str], announce: Announce) -> list[Outcome]:
     """How each assistant stands, installed or not."""
     names, installed = names or all_names(), job.installed()
-    if installed:
-        allow_repeating()
+    allow_repeating(bool(installed))
     with checkouts.borrowed(job.registry, announce) if installed else nullcontext():
         absent = [] if job.project else [name for name in names if name not in installed]
         return list(job.outcomes([name for name in names if name in installed], absent, with_affected=False))

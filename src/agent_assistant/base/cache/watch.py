@@ -93,10 +93,12 @@ def paused() -> Iterator[None]:
         current = watch
 
 
-def allow_repeating() -> None:
-    """A command says this once something is installed, so that there is an uninstall to take the cache away."""
-    if current:
+def allow_repeating(is_installed: bool) -> None:
+    """Only once something is installed, so that there is an uninstall to take the cache away."""
+    if current and is_installed:
         current.is_wanted = True
+    elif current:
+        current.give_up()
 
 
 def _stop() -> None:
