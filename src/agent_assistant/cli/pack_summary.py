@@ -33,19 +33,16 @@ from agent_assistant.packs.consents import consents
 
 
 def summarise(library: Library, name: str, project: Path | None, *, with_costs: bool = True) -> dict[str, Any]:
-    everything = [*library.installable(frozenset(EXTRAS)), *library.teams.values()]
-    held = [item for item in [*everything, *library.workflows.values()] if item.pack == name]
     [pack] = [pack for pack in library.packs if pack.name == name]
+    kinds = pack.kinds  # no other kind can clash with it, and the built-in commands are slow to compose
+    everything = [*library.installable(frozenset(EXTRAS), kinds), *library.teams.values(), *library.workflows.values()]
+    held = [item for item in everything if item.pack == name]
     unread = list(passed_over(pack.contents))
-    has_items = held or any(next(pack.items(kind), None) for kind in TEXT_KINDS)
-    if not has_items and not pack.plugins:
-        mend = "`agent-assistant pack new DIR` shows a layout."
-        if pack.all_left_out():
-            mend = "Check --only and --exclude."
-        if reason := next(iter([*pack.notes, *unread]), None):
-            mend = escaped(f"{reason.item}: {reason.text}. {mend}")
-        raise Failure(f"The pack {name} holds no agents, commands, rules, skills, servers or hooks. {mend}")
-    items = [item for item in [*library.installable(), *library.outranked(frozenset())] if item.pack == name]
+    if not held:
+        _refuse_if_empty(pack, unread)
+    by_default = [*library.installable(kinds=kinds), *library.outranked(frozenset(), kinds)]
+    items = [item for item in by_default if item.pack == name]
+    roles = library.roles if "agent" in kinds else {}
     sources = {name: Source(pack)}
     assistants = {}
     for target in (Target(assistant, project) for assistant in likely_names() if with_costs):
@@ -55,11 +52,22 @@ def summarise(library: Library, name: str, project: Path | None, *, with_costs: 
     return {
         "name": name,
         "plugins": [_plugin(plugin) for plugin in pack.plugins.values()] + _elsewhere(pack),
-        "items": [_item(item, Target(default_name(), project)) for item in held if item.name not in library.roles],
+        "items": [_item(item, Target(default_name(), project)) for item in held if item.name not in roles],
         "programs": [f"{title} runs {runs}" for title, runs in consents(pack, items).items()],
         "notes": msgspec.to_builtins([*library.notes, *unread]),
         "assistants": assistants,
     }
+
+
+def _refuse_if_empty(pack: Pack, unread: list[Note]) -> None:
+    if pack.plugins or any(next(pack.items(kind), None) for kind in TEXT_KINDS):  # which other packs may outrank
+        return
+    mend = "`agent-assistant pack new DIR` shows a layout."
+    if pack.all_left_out():
+        mend = "Check --only and --exclude."
+    if reason := next(iter([*pack.notes, *unread]), None):
+        mend = escaped(f"{reason.item}: {reason.text}. {mend}")
+    raise Failure(f"The pack {pack.name} holds no agents, commands, rules, skills, servers or hooks. {mend}")
 
 
 def _without_folder_rules(items: list[Item], target: Target) -> list[Item]:

@@ -40,9 +40,10 @@ def passed_by(contents: Contents) -> set[Found]:
 
 
 def _names(found: Found, contents: Contents) -> list[str]:
-    as_installed = replace(found, name=slug(found.name, keep=":"))
-    of_plugin = contents.names_of_plugin(found.plugin) if found.plugin else []
-    return [*found_names(found), *found_names(as_installed), *of_plugin]
+    names = found_names(found)
+    if (as_installed := slug(found.name, keep=":")) != found.name:
+        names += found_names(replace(found, name=as_installed))
+    return names + contents.names_of_plugin(found.plugin) if found.plugin else names
 
 
 def _has_its_folders_name(skill: Found, contents: Contents) -> bool:

@@ -1,6 +1,6 @@
 """All packs as one library. Each kind is loaded when it is first asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import cast
@@ -11,6 +11,7 @@ from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import TEMPLATES
 from agent_assistant.content.items import (
     BUILTIN,
+    KINDS,
     Agent,
     Command,
     Hook,
@@ -133,18 +134,22 @@ class Library:
         """What was noticed in the kinds loaded so far."""
         return list(dict.fromkeys([*self._notes, *(note for pack in self.packs for note in pack.notes)]))
 
-    def installable(self, extras: frozenset[str] = frozenset()) -> list[Item]:
+    def installable(self, extras: frozenset[str] = frozenset(), kinds: Container[str] = KINDS) -> list[Item]:
         """What `install` puts in. Most built-in skills, built-in hooks and all team roles wait for `--with`."""
-        items: list[Item] = [*self.rules.values(), *self.agents.values(), *self.commands.values()]
-        if "teams" in extras:
+        items: list[Item] = []
+        for kind in ("rule", "agent", "command"):
+            items += getattr(self, f"{kind}s").values() if kind in kinds else ()
+        if "agent" in kinds and "teams" in extras:
             items += [role for name, role in self.roles.items() if name not in self.agents]
-        items += [skill for skill in self.skills.values() if _is_default(skill) or "skills" in extras]
-        items += [hook for hook in self.hooks.values() if hook.pack != BUILTIN or "hooks" in extras]
+        if "skill" in kinds:
+            items += [skill for skill in self.skills.values() if _is_default(skill) or "skills" in extras]
+        if "hook" in kinds:
+            items += [hook for hook in self.hooks.values() if hook.pack != BUILTIN or "hooks" in extras]
         return [*items, *self.servers.values(), *self.permissions.values()]
 
-    def outranked(self, extras: frozenset[str]) -> list[Item]:
+    def outranked(self, extras: frozenset[str], kinds: Container[str] = KINDS) -> list[Item]:
         """What lost its name to a plugin's item, or is a plugin's and lost it. A namespace has room for both."""
-        self.installable()
+        self.installable(kinds=kinds)
         lost = [item for item in self._outranked if item.kind != "hook" or item.pack != BUILTIN]
         return [item for item in lost if not isinstance(item, Skill) or _is_default(item) or "skills" in extras]
 

@@ -85,6 +85,12 @@ class Pack:
                 taken.update(item.plugin for item in self._items_in(found.kind, found) if self._selects(item))
         return {name: plugin for name, plugin in plugins.items() if name in taken}
 
+    @property
+    def kinds(self) -> set[str]:
+        """Of the items that it may give. No file is read for this."""
+        gives = {"team": "agent", "workflow": "command"}
+        return {gives.get(found.kind, found.kind) for found in self.found if found not in self._passed_by}
+
     def items(self, kind: str, *, skim: bool = False) -> Iterator[Item]:
         """Every item of this kind that `--only` and `--exclude` let through.
 

@@ -54,7 +54,7 @@ def adding(
         for each in registry.settings.packs:
             fetcher.restore(each)
         [pack] = [pack for pack in job.library.packs if pack.name == name]
-        items = filters.read_whole(pack)
+        items = filters.read_whole(pack) if had or filters.as_options(source) else []
         filters.check(pack, items, source.selection)
         if old and not to_install:
             options = _options(registry.settings.packs[name])
