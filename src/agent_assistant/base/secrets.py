@@ -18,6 +18,7 @@ from agent_assistant.base.secret_words import (
     looks_random,
     mentions_secret,
 )
+from agent_assistant.base.text import encodable
 
 if TYPE_CHECKING:
     from ahocorasick_rs import AhoCorasick
@@ -98,7 +99,8 @@ def occurrences(text: str, secrets: Iterable[Secret]) -> list[tuple[int, int, Se
     by_value = {secret.value: secret for secret in secrets if secret.value}
     if not by_value:
         return []
-    matches = _matcher(tuple(by_value)).find_matches_as_indexes(_encodable(text), overlapping=True)
+    # `encodable` keeps the length, so the positions hold for the text.
+    matches = _matcher(tuple(by_value)).find_matches_as_indexes(encodable(text), overlapping=True)
     labels = {at for label in (_HIDDEN.finditer(text) if matches else ()) for at in range(*label.span())}
     listed = list(by_value.values())
     found = [(start, end, listed[number]) for number, start, end in matches if start not in labels]
@@ -118,12 +120,7 @@ def _stands_alone(text: str, start: int, end: int, secret: Secret) -> bool:
 def _matcher(values: tuple[str, ...]) -> "AhoCorasick":
     from ahocorasick_rs import AhoCorasick
 
-    return AhoCorasick(list(map(_encodable, values)))
-
-
-def _encodable(text: str) -> str:
-    """It keeps its length, so positions in it hold for the text."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return AhoCorasick(list(map(encodable, values)))
 
 
 def _private_keys(text: str) -> Iterator[Secret]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import File, Output
+from agent_assistant.assistants.wanted import File, Output, Wanted
 from agent_assistant.base.formats import BLOCK
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import BUILTIN, Item, Rule
@@ -32,12 +32,19 @@ class Edit(Struct, frozen=True):
 def edit_of(job: Job, outcome: Outcome, step: Step) -> Edit | None:
     """None, if no pack wants that file any longer."""
     for goal in filter(None, map(outcome.goals.get, step.owners)):
-        for one in (one for one in goal.wanted if one.label == step.item):
-            for output in (output for output in one.outputs if output.path == step.path):
-                inside = output.path.removeprefix(one.outputs[0].path.removesuffix("SKILL.md"))
-                asset = inside if one.kind == "skill" and output is not one.outputs[0] else ""
-                return Edit(step, goal.target, output, _sources(job, one.label, output, asset))
+        for one in goal.wanted:
+            output = next((output for output in one.outputs if output.path == step.path), None)
+            if output and one.label == step.item:
+                return Edit(step, goal.target, output, _sources(job, one.label, output, _asset(one, output)))
     return None
+
+
+def _asset(one: Wanted, output: Output) -> str:
+    """Its path in a skill's folder, unless it is an item's own file."""
+    main = one.outputs[0]
+    if one.kind != "skill" or output is main:
+        return ""
+    return output.path.removeprefix(main.path.removesuffix("SKILL.md"))
 
 
 def _sources(job: Job, label: str, output: Output, asset: str) -> list[Source]:

@@ -30,12 +30,12 @@ class _Editor(Format):
         return {address: texts.get(address) for address in addresses}
 
     def write_all(self, data: bytes, values: dict[Address, str], undo: str) -> tuple[bytes, str]:
-        data = _respelled(data, values, "{}" + _TURNED_OFF)
+        data = _respell_bytes(data, values, "{}" + _TURNED_OFF)
         return _write(data, values[BLOCK], undo) if BLOCK in values else (data, undo)
 
     def erase_all(self, data: bytes, addresses: Collection[Address], undo: str) -> tuple[bytes, str]:
         data, undo = _erase(data, undo) if BLOCK in addresses else (data, undo)
-        return _respelled(data, addresses, "@{}"), undo
+        return _respell_bytes(data, addresses, "@{}"), undo
 
 
 editor = _Editor()
@@ -60,7 +60,7 @@ def _respell(text: str, paths: Collection[str], form: str) -> str:
     return re.sub(_CODE_OR_IMPORT, spelled, text)
 
 
-def _respelled(data: bytes, addresses: Collection[Address], form: str) -> bytes:
+def _respell_bytes(data: bytes, addresses: Collection[Address], form: str) -> bytes:
     paths = [address[1] for address in addresses if address != BLOCK]
     return _respell(_decoded(data), paths, form).encode("utf-8", "surrogateescape") if paths else data
 

@@ -8,8 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from agent_assistant.base.secret_words import is_placeholder, is_secret_name, looks_random
 from agent_assistant.base.secrets import PRIVATE_KEY, Secret, find_secrets
+from agent_assistant.content.items import Hook, Server
 from agent_assistant.content.screen.logins import LOGIN
 
 HEADER_TABLES = ("headers", "http_headers")
@@ -58,6 +61,11 @@ class Redactor:
             flags = ["", *map(str, value)]
             return [self._argument(owner, flag, entry) for flag, entry in zip(flags, value, strict=False)]
         return self.text(owner, value) if isinstance(value, str) else value
+
+    def program(self, item: Server | Hook) -> Server | Hook:
+        if isinstance(item, Server):
+            return replace(item, settings=self.settings(item.name, item.settings))
+        return replace(item, command=self.command("hook", item.command), extra=self.settings("hook", item.extra))
 
     def command(self, owner: str, command: str) -> str:
         return self.text(owner, command, in_shell=True)

@@ -77,12 +77,7 @@ class Screen:
         redactor = self.redactor
         redactor.harmless = hide.marked_lines(text)
         known = len(redactor.secrets)
-        clean: Server | Hook
-        if isinstance(item, Server):
-            clean = replace(item, settings=redactor.settings(item.name, item.settings))
-        else:
-            command = redactor.command("hook", item.command)
-            clean = replace(item, command=command, extra=redactor.settings("hook", item.extra))
+        clean = redactor.program(item)
         secrets = redactor.secrets[known:]
         description = hide_values(item.description, secrets)
         if not self.for_project:

@@ -108,9 +108,11 @@ def with_and_without_grants(text: str) -> tuple[str, str, str]:
     header = roots.edit_texts(dict(once_each.values()), visible)
     body = body if header else f"<!-- -->\n{body}"  # what we did not read as a header must not become one
     item = Skill(name="", description="", body=body, extra=header)
-    granted = grants.grants_of(item)
+    whole = frontmatter.dump(header, body)
+    if not (granted := grants.grants_of(item)):
+        return whole, whole, ""
     without = grants.without(item, {*granted}).extra or {"description": ""}
-    return frontmatter.dump(header, body), frontmatter.dump(without if granted else header, body), grants.describe(item)
+    return whole, frontmatter.dump(without, body), grants.describe(item)
 
 
 def as_json(value: Any) -> bytes:

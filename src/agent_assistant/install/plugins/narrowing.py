@@ -8,12 +8,12 @@ from typing import Any
 
 from agent_assistant.assistants.render import CALLED_BY_NAME
 from agent_assistant.assistants.tables import Plugins
+from agent_assistant.base.formats import fingerprint
 from agent_assistant.content.items import Hook, Item
 from agent_assistant.content.selection import names_of
 from agent_assistant.install.plugins import code, manifest
 from agent_assistant.install.plugins.sources import Source, inside, join
 from agent_assistant.install.programs.entries import HOOK_NAMES
-from agent_assistant.install.state.record import digest
 
 
 def hook_names(hooks: list[Hook]) -> dict[str, str]:
@@ -22,7 +22,7 @@ def hook_names(hooks: list[Hook]) -> dict[str, str]:
 
 
 def _fingerprint(event: str, entry: Any) -> str:
-    return digest(json.dumps([event, entry], sort_keys=True).encode())
+    return fingerprint(json.dumps([event, entry], sort_keys=True))
 
 
 class Narrowing:

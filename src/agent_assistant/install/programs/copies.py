@@ -27,7 +27,6 @@ _NAMED_PATH = rf"""(?:{roots.REFERENCE})["']?(?P<path>/[^\s"';&|)$*`]*)?"""
 class Copy(Struct, frozen=True):
     name: str
     files: list[File]  # relative to the copy
-    paths: frozenset[str]
     plugin: str = ""  # where the plugin is in the copy, if that is not its top
 
 
@@ -53,7 +52,7 @@ def copy_for(label: str, pack: Path, plugin: Path, commands: str, manifests: Col
     if "." not in starts:  # a tool that is handed the whole folder may read any of it
         paths = needed_files(top, paths, starts, commands)
     files = [_without_invisible_text(read_file(top, path)) for path in paths]
-    return Copy(name_of(label, files), files, frozenset(paths), inside.as_posix())
+    return Copy(name_of(label, files), files, inside.as_posix())
 
 
 def _without_invisible_text(file: File) -> File:

@@ -61,16 +61,8 @@ class Programs:
     def render(self, items: list[Item], target: Target) -> tuple[list[Wanted], dict[str, Offer]]:
         """All that is wanted if every offer is taken, and the offers by label."""
         prepared, offers = [], {}
-        for item in (item.as_seen_by(target.name) for item in items):  # a section can hold grants too
-            offer = None
-            if item.pack == BUILTIN:  # our own hook is installed only by `--with hooks`, which is the consent
-                pass
-            elif isinstance(item, Hook | Server):
-                item, offer = self._program(item, target)
-            elif isinstance(item, Permissions) and item.allows:
-                offer = _allowance(item, target)
-            elif item.extra or item.kind == "command":
-                item, offer = _granted(item, target)
+        for item in items:
+            item, offer = self._offered(item.as_seen_by(target.name), target)  # a section can hold grants too
             prepared.append(item)
             if offer:
                 offers[item.label] = offer
@@ -79,10 +71,19 @@ class Programs:
         asked = [one.label for one in wanted if one.label in offers and one.outputs != offers[one.label].ungranted]
         return wanted, {label: offers[label] for label in asked}
 
+    def _offered(self, item: Item, target: Target) -> tuple[Item, Offer | None]:
+        if item.pack == BUILTIN:  # our own hook is installed only by `--with hooks`, which is the consent
+            return item, None
+        if isinstance(item, Hook | Server):
+            return self._program(item, target)
+        if isinstance(item, Permissions) and item.allows:
+            return item, _allowance(item, target)
+        return item, _granted(item, target)
+
     def _program(self, item: Hook | Server, target: Target) -> tuple[Item, Offer]:
         runs = describe(item)
         if item.folder not in self.plugins or not _uses_its_files(item):
-            return item, Offer(runs, item.pack, in_place=outputs_of(item, target) if _uses_its_files(item) else [])
+            return item, Offer(runs, item.pack)
         copy = self._copy(item)
         runs += f", from a copy of the files in {item.folder} ({len(copy.files):,} in all)"
         if target.project and copy.name not in self.secrets:
@@ -104,15 +105,15 @@ class Programs:
         return self.copies[item.folder]
 
 
-def _granted(item: Item, target: Target) -> tuple[Item, Offer | None]:
-    found = grants.grants_of(item)
+def _granted(item: Item, target: Target) -> Offer | None:
+    found = grants.grants_of(item) if item.extra or item.kind == "command" else {}
     if not found:
-        return item, None
+        return None
     ungranted = outputs_of(grants.without(item, {*found}), target)
     if isinstance(item, Agent) and item.is_guarded and ungranted != outputs_of(item, target):
-        return item, Offer(grants.describe(item), item.pack, is_guarded=True)
+        return Offer(grants.describe(item), item.pack, is_guarded=True)
     is_for_tools_only = grants.is_for_tools_only(found)
-    return item, Offer(grants.describe(item), item.pack, ungranted=ungranted, is_for_tools_only=is_for_tools_only)
+    return Offer(grants.describe(item), item.pack, ungranted=ungranted, is_for_tools_only=is_for_tools_only)
 
 
 def _allowance(item: Permissions, target: Target) -> Offer:
@@ -131,12 +132,10 @@ def describe(item: Hook | Server) -> str:
     from agent_assistant.content.screen.redact import Redactor
 
     redactor = Redactor()
+    redactor.program(item)
     if isinstance(item, Server):
-        redactor.settings(item.name, item.settings)
         text = _json(item.settings)
     else:
-        redactor.command("hook", item.command)
-        redactor.settings("hook", item.extra)
         event = f"{item.event} ({item.matcher})" if item.matcher else item.event
         fields = item.extra | ({"timeout": item.timeout} if item.timeout else {})
         options = f" with {_json(fields)}" if fields else ""
@@ -170,7 +169,7 @@ def _uses_its_files(item: Hook | Server) -> bool:
 def _uncopied_file(item: Hook | Server, copy: Copy) -> str:
     for path in named_paths(_commands(item)):
         inside = posixpath.normpath(f"{copy.plugin}/{path}")
-        if os.path.isfile(os.path.join(item.folder, path)) and inside not in copy.paths:
+        if os.path.isfile(os.path.join(item.folder, path)) and all(file.path != inside for file in copy.files):
             return f"it needs {path}, but a virtual environment or a link that leaves the pack cannot be copied"
     return ""
 
