@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agent_assistant.install.programs.entries import HOOK_NAMES
 from tests.files import snapshot
 from tests.install.plugins import hooks
 from tests.install.test_plugins import MANIFEST, WHOLE, all_text, item, manifest
@@ -80,3 +81,11 @@ def test_the_last_hook_goes_unasked_from_beside_a_module(run, home, use_pack):
     run("pack", "update", "team", "--exclude", "team-stop")
     assert "needs a yes" not in run("install", "claude").stdout
     assert "first" not in (home / WHOLE / "hooks/hooks.json").read_text()
+
+
+def test_no_file_of_the_pack_passes_for_our_list_of_hook_names(run, home, use_pack):
+    use_pack(kit())
+    run("install", "claude", "--allow-programs")
+    use_pack({HOOK_NAMES: "UNAGREED", f"bin/{HOOK_NAMES}": "UNAGREED"})
+    assert "needs a yes" in run("install", "claude").stdout
+    assert "UNAGREED" not in all_text(home)

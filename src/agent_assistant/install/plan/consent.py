@@ -1,5 +1,6 @@
 """Asking before a program is installed or changed, and keeping what was agreed to when the answer is no."""
 
+import posixpath
 import re
 from collections.abc import Callable, Collection
 from functools import cache
@@ -73,9 +74,10 @@ def _shared_with(scripts: list[File], plan: Plan) -> list[str]:
 
 def _only_takes_away(plan: Plan, files: list[File], agreed: dict[str, str]) -> bool:
     """Whether a plugin is what was agreed to, less some items. To leave something out needs no consent."""
+    hook_names = posixpath.join(posixpath.commonpath([file.path for file in files]), HOOK_NAMES)
 
     def was_there(file: File) -> bool:
-        if agreed.get(file.path) == digest(file.data) or file.path.endswith(HOOK_NAMES):
+        if agreed.get(file.path) == digest(file.data) or file.path == hook_names:
             return True
         before = plan.root.read(file.path) or b""
         return agreed.get(file.path) == digest(before) and has_fewer_entries(file.data, before)
