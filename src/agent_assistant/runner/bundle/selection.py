@@ -26,7 +26,8 @@ class Selection:
         self.sizes: dict[str, int] = {}  # by path, relative to the project
         self.notes: dict[str, str] = {}
         self.left_out: dict[str, str] = {}  # a folder's path ends in a slash
-        self._ignored = Ignored(self.project)
+        named = (self._inside(self.project / entry.path) for entry in manifest.files if "\0" not in entry.path)
+        self._ignored = Ignored(self.project, (path or "" for path in named))
         self._own = OwnFiles(self.project)
         self._excludes = _compile(manifest.excludes)
         self._output = output and self._inside(output)

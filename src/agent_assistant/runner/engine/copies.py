@@ -1,13 +1,12 @@
 """The copies that judges work in. One of a fixed target is made when first needed, and shared by all turns."""
 
-import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from agent_assistant.base.process import scratch_folder
-from agent_assistant.base.secret_paths import is_secret
+from agent_assistant.base.secret_paths import SECRET_NAME, is_secret
 from agent_assistant.base.text import decoded
 from agent_assistant.runner.engine.recorder import Recorder
 from agent_assistant.runner.log.events import Target
@@ -70,6 +69,7 @@ class Copies(ExitStack):
         return {path: text.encode() for path, text in hidden if text != texts[path]}
 
 
-def _of_credentials(paths: Iterable[str]) -> set[str]:
-    is_so_named = cache(is_secret)  # many files share a folder or a name
-    return {path for path in paths if any(map(is_so_named, posixpath.split(path)))}
+def _of_credentials(paths: list[str]) -> set[str]:
+    """Few names are such, and a large project has the same ones many times over."""
+    names = set(filter(SECRET_NAME.match, set("/".join(paths).split("/"))))
+    return {path for path in paths if not names.isdisjoint(path.split("/")) and is_secret(path)}

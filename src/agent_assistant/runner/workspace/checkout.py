@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,9 +45,11 @@ class Checkout:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         self._index.unlink(missing_ok=True)
-        self._git("read-tree", self.target.tree)
-        self._check_out()
-        self._apply(self.edits())
+        with ThreadPoolExecutor(1) as pool:
+            files = pool.submit(self._check_out)
+            edits = self.edits()  # in a large project, each takes seconds
+        files.result()
+        self._apply(edits)
         if self.has_history:
             self._make_repository()
         self._ready.touch()
@@ -63,6 +66,7 @@ class Checkout:
         self._ready.unlink(missing_ok=True)
 
     def _check_out(self) -> None:
+        self._git("read-tree", self.target.tree)
         command = ("-c", "checkout.workers=0", "checkout-index", "--all", "--force", "--index")
         try:
             self._git(*command)

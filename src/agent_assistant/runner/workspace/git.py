@@ -107,9 +107,9 @@ class Git:
         major, minor = re.findall(rb"\d+", self("version"))[:2]
         return (int(major), int(minor)) >= (2, 37)
 
-    def tracked_though_ignored(self) -> list[str]:
+    def tracked_though_ignored(self, *within: str) -> list[str]:
         """No rule applies to a file that the repository tracks, but our own index has not heard of it."""
-        question = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *WITHOUT_CACHES)
+        question = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *WITHOUT_CACHES, "--", *within)
         listed = self.in_repository and ask_repository(self.root, *question)
         return [path for path in (listed or "").split("\0") if (self.root / path).is_file()]
 
