@@ -69,6 +69,8 @@ class Git:
             "GIT_WORK_TREE": str(root),
             "GIT_OBJECT_DIRECTORY": str(objects),
             "GIT_INDEX_FILE": str(index),
+            # Or glibc hands zlib's memory back after each file, and storing many takes three times as long.
+            "MALLOC_TRIM_THRESHOLD_": str(4 << 20),
         }
         self.prefix = ""  # from the top of the repository to the project
         self._exclude()

@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_assistant.base.secret_files import private_values, secrets_in_environment, secrets_in_file
 from agent_assistant.base.secret_paths import is_env_file
-from agent_assistant.base.secrets import Secret, find_secrets, hide_values, occurrences
+from agent_assistant.base.secrets import Secret, hide_values, occurrences
 from agent_assistant.base.text import decoded
 
 MOST_ENTRIES = 200_000  # looked at in the search for .env files, nearest first
@@ -39,12 +39,12 @@ class Hider:
                         self.learn_file(entry.name, decoded(Path(entry.path).read_bytes()))
 
     def learn_file(self, path: str, text: str) -> None:
-        if (file := (path, hash(text))) not in self._learnt:  # each copy for a judge brings most files again
+        if (file := (path, hash(text))) not in self._learnt:  # most texts come again in each turn
             self._learn(secrets_in_file(path, text, self._names))
             self._learnt.add(file)
 
     def hide(self, text: str) -> str:
-        self._learn(find_secrets(text))
+        self.learn_file("", text)
         return self.hide_known(text)
 
     def hide_known(self, text: str) -> str:

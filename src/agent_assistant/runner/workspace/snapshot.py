@@ -34,6 +34,7 @@ EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 RENAMES = ("--find-renames", "-l5000", "--relative", "--ignore-submodules=none")
 PLAINLY = ("-z", "--raw", "--no-renames", "--relative")
 INTO_A_PACK = ("-c", "core.bigFileThreshold=0")
+SMALL_INDEX = 100_000  # bytes, which is about 1,000 files
 MANY_FILES = 1_000
 LARGEST_PACK = 5_000  # files; git compares each with all that are in the pack already
 LARGEST_REMEMBERED = 1 << 20  # bytes of one reading
@@ -121,16 +122,17 @@ class Snapshots:
 
     def take(self) -> str:
         self.objects.make()  # a seat may have cleaned away our folders
-        if self._latest and not self._index.exists():
+        has_index = self._index.exists()
+        if self._latest and not has_index:
             self.git("read-tree", self._latest)
         if self.ignored and not (self.folder / "ignored").exists():
             (self.folder / "ignored").write_bytes(joined(self.ignored))
-        with ThreadPoolExecutor(1) as pool:
-            listing = pool.submit(self._untracked)
-            touched = changes_in(parse_versions(self.git("diff-files", *PLAINLY)))
+        # In an index that was made anew every file counts as touched, and so is stored again.
+        is_small = has_index and self._index.stat().st_size <= SMALL_INDEX
+        touched, untracked = self._look_once() if is_small else self._look_side_by_side()
         changes = [change for change in touched if change.path not in self.own]
         self._update([change.path for change in changes if change.status == "deleted"], "--force-remove")
-        new = self._enter_repositories(listing.result())
+        new = self._enter_repositories(untracked)
         paths = [*(change.path for change in changes if change.status != "deleted"), *new]
         self.own.redirected.update(filter(self._is_our_log, paths))
         self._add([path for path in paths if path not in self.own.redirected])
@@ -151,8 +153,26 @@ class Snapshots:
                 return now.startswith(before) and self.transcript.is_echoed_in(now[len(before) :])
         return False
 
+    def _look_side_by_side(self) -> tuple[list[Change], list[str]]:
+        """The files of the index that may have changed, and the new ones."""
+        with ThreadPoolExecutor(1) as pool:
+            listing = pool.submit(self._untracked)
+            return self._touched(), listing.result()
+
+    def _look_once(self) -> tuple[list[Change], list[str]]:
+        """The same, where starting git takes most of the time. One question shows that nothing has changed."""
+        listed = split(self.git(*UNTRACKED, "--modified", "-t"))
+        new = self._wanted([line[2:] for line in listed if line.startswith("?")])
+        is_touched = bool(new) or any(not line.startswith("?") for line in listed)
+        return self._touched() if is_touched else [], new
+
+    def _touched(self) -> list[Change]:
+        return changes_in(parse_versions(self.git("diff-files", *PLAINLY)))
+
     def _untracked(self) -> list[str]:
-        paths = split(self.git(*UNTRACKED))
+        return self._wanted(split(self.git(*UNTRACKED)))
+
+    def _wanted(self, paths: list[str]) -> list[str]:
         paths = [path for path in paths if not self._was_ignored(path)] if self.ignored else paths
         documents = split(self.git(*DOCUMENTS)) if self.documents else []
         return [path for path in paths + documents if path not in self.own]
