@@ -52,6 +52,10 @@ def joined(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
+def one_a_line(objects: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in objects).encode()
+
+
 def split(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
