@@ -86,6 +86,16 @@ def test_our_key_is_replaced_and_erased_in_any_spelling(text, left):
     assert config.erase(TOML_DOCS) == left
 
 
+@pytest.mark.parametrize("last", ["", ","])
+def test_an_inline_table_over_several_lines_keeps_its_comments(last):
+    toml, ours = format_of("config.toml"), {TOML_DOCS: json.dumps(SERVER)}
+    mine = f"mcp_servers = {{\n  mine = {{ at = 07:32 }}{last} # one, two,\n}}\n".encode()
+    written, undo = toml.write_all(mine, ours, "")
+    assert toml.erase_all(written, ours, undo)[0] == mine
+    formatted = f"mcp_servers = {{\n  mine = 1, # one, two,\n  docs = {{}}{last}\n}}\n".encode()
+    assert toml.erase_all(formatted, ours, "")[0] == b"mcp_servers = {\n  mine = 1, # one, two,\n  \n}\n"
+
+
 def test_text_that_looks_like_our_table_is_left_alone():
     text = 'notes = """\n[mcp_servers.docs]\ncommand = "x"\n"""\n# [mcp_servers.docs]\n'
     assert Config(toml_format, text).erase(TOML_DOCS) == text

@@ -206,7 +206,7 @@ def cut_lines(text: str, entry: Entry) -> str:
 
 def _cut_member(text: str, entry: Entry) -> str:
     before, after = text[: entry.start], text[entry.end :]
-    if before.rstrip().endswith(","):
+    if before.rstrip(" \t").endswith(","):  # one on an earlier line may be the end of a comment
         return before.rstrip()[:-1] + after
     return before + re.sub(r"\A[ \t]*,[ \t]*", "", after)
 
