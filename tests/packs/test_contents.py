@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import TEMPLATES
 from agent_assistant.content.read import bounds, tree
 from agent_assistant.library.compose import Library, load_library
@@ -219,6 +220,12 @@ def test_a_link_that_leaves_the_pack_is_refused(run, home, pack, link):
 def test_a_faulty_or_oversized_pack_is_refused_and_not_added(run, home, tmp_path, files, message):
     assert message in run("pack", "add", write(tmp_path, files), exit=1).stderr
     assert snapshot(home) == {}
+
+
+def test_a_pack_that_takes_the_name_of_ours_stays_in_the_sandbox(tmp_path):
+    pack = Pack("builtin", write(tmp_path, {"pack.toml": "", "agents/a.md.j2": "{{ ''.__class__.__mro__ }}"}))
+    with pytest.raises(Failure, match="unsafe"):
+        list(pack.items("agent"))
 
 
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])

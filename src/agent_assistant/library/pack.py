@@ -55,6 +55,7 @@ class Pack:
             raise Failure(f"The pack {name} is missing: there is no folder {folder}. {mend}")
         self.name, self.selection = name, selection or Selection()
         self.is_fetched = is_fetched
+        self._is_ours = folder == TEMPLATES  # not by its name, which a project's file can give to any pack
         self.tree = Tree(folder)
         manifest = next((path for path in self.tree.sizes if path.lower() == "pack.toml"), "")
         self.templated = bool(manifest)
@@ -167,14 +168,13 @@ class Pack:
             self.notes.append(Note("is kept in Git LFS, which is not fetched", found.path, skipped=True))
             return
         text = self._text(found)
-        is_trusted = self.name == BUILTIN
-        shown = text if is_trusted or skim else visible(text)
+        shown = text if self._is_ours or skim else visible(text)
         for item in self._read(kind, found, shown):
             if found.plugin:
                 item = replace(item, plugin=found.plugin)
             if isinstance(item, Skill) and not skim:
                 item = replace(item, assets=self._assets(item))
-            if skim or is_trusted or (shown == text and is_plain(item, text) and not self._hides_text):
+            if skim or self._is_ours or (shown == text and is_plain(item, text) and not self._hides_text):
                 yield item
             else:
                 notes = self.notes if self._selects(item) else []
@@ -284,5 +284,5 @@ class Pack:
         from agent_assistant.content.read.compose import Composer
 
         # Any pack may build on the built-in partials, such as the role templates.
-        trees = [self.tree] if self.name == BUILTIN else [self.tree, Tree(TEMPLATES)]
-        return Composer(trees, lambda name: self.find_agent(name), trusted=self.name == BUILTIN)
+        trees = [self.tree] if self._is_ours else [self.tree, Tree(TEMPLATES)]
+        return Composer(trees, lambda name: self.find_agent(name), trusted=self._is_ours)
