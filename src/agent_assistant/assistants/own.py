@@ -11,6 +11,7 @@ from agent_assistant.assistants.known import all_names, listing_of
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB
 from agent_assistant.assistants.target import Target
+from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
 from agent_assistant.content.items import Item, Skill
 from agent_assistant.content.read.layouts import KIND_OF_ENDING, PAPERWORK
@@ -80,11 +81,12 @@ def _name(kind: str, path: str) -> str:
 
 
 def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:
+    """But for hidden ones, and for what an interrupted run left unfinished."""
     try:
-        entries = [entry for entry in os.scandir(os.path.join(root, folder)) if not entry.name.startswith(".")]
+        entries = sorted(os.scandir(os.path.join(root, folder)), key=lambda entry: entry.name)
     except OSError:
         return []
-    return sorted(entries, key=lambda entry: entry.name)
+    return [entry for entry in entries if not entry.name.startswith(".") and not entry.name.endswith(TEMPORARY)]
 
 
 def _files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:

@@ -24,7 +24,6 @@ def create_folders(plan: Plan) -> Iterator[FileChange]:
         try:
             _create_whole(plan.root, top, folders[top], files[top])
         except OSError:  # it may be there by now, through a link or letter case. Otherwise its files will say why.
-            shutil.rmtree(plan.root.locate(top) + atomic.TEMPORARY, ignore_errors=True)
             for folder in folders[top]:
                 os.makedirs(plan.root.locate(folder), _mode(plan.root, folder), exist_ok=True)
         else:
@@ -33,12 +32,16 @@ def create_folders(plan: Plan) -> Iterator[FileChange]:
 
 def _create_whole(root: Root, top: str, folders: list[str], files: list[FileChange]) -> None:
     staging = root.locate(top) + atomic.TEMPORARY
-    for folder in folders:
-        os.mkdir(staging + folder[len(top) :], _mode(root, folder))
-    for file in files:
-        path = staging + file.path[len(top) :]
-        atomic.create(path, file.after or b"", executable=file.executable, private=file.private)
-    os.rename(staging, root.locate(top))
+    try:
+        for folder in folders:
+            os.mkdir(staging + folder[len(top) :], _mode(root, folder))
+        for file in files:
+            path = staging + file.path[len(top) :]
+            atomic.create(path, file.after or b"", executable=file.executable, private=file.private)
+        os.rename(staging, root.locate(top))
+    except BaseException:  # also Ctrl-C, after which an assistant would load half a skill
+        shutil.rmtree(staging, ignore_errors=True)
+        raise
 
 
 def _mode(root: Root, folder: str) -> int:

@@ -38,7 +38,12 @@ UPGRADE = {
 }
 SHAPES = {"skills/s/SKILL.md": "Text", "skills/s/one": "A file.", "skills/s/two/a": "In a folder."}
 RESHAPED = {"skills/s/SKILL.md": "Text", "skills/s/one/a": "In a folder.", "skills/s/two": "A file."}
-PACKS = {"upgrade": (PACK, PACK | UPGRADE), "files and folders change places": (SHAPES, RESHAPED)}
+NAMED_SKILL = {"skills/t/SKILL.md": "---\nname: t\n---\nText", "skills/t/one": "A file."}
+PACKS = {
+    "upgrade": (PACK, PACK | UPGRADE),
+    "files and folders change places": (SHAPES, RESHAPED),
+    "a skill joins others": (SHAPES, SHAPES | NAMED_SKILL),
+}
 INSTALL, UNINSTALL = ["install", "codex", "--allow-programs"], ["uninstall", "--all"]
 FORCE = [*INSTALL, "--force"]
 
@@ -48,6 +53,7 @@ SCENARIOS = {
     "install by force": (OWN | RIVAL, None, FORCE),
     "upgrade": (OWN, INSTALL, INSTALL),
     "files and folders change places": ({}, INSTALL, INSTALL),
+    "a skill joins others": ({}, INSTALL, INSTALL),
     "uninstall to an empty home": ({}, INSTALL, UNINSTALL),
     "uninstall after force replaced a block": (BLOCK, FORCE, UNINSTALL),
     "uninstall after force": (OWN | RIVAL, FORCE, UNINSTALL),
@@ -141,7 +147,7 @@ def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack,
             reset(home, broken)
             run(*UNINSTALL)
             assert snapshot(home) == pristine, f"write {number}, then uninstall"
-    assert number > 10
+    assert number > 5
 
 
 def test_files_that_a_power_cut_left_empty_are_made_again(run, home, use_pack):
@@ -207,6 +213,20 @@ def test_a_new_skill_appears_whole_or_not_at_all(home, use_pack, tmp_path):
             break
         assert set(snapshot(skill)) in (set(), {"SKILL.md", "one", "two", "two/a"}), f"write {number}"
     assert skill.is_dir()
+
+
+def test_ctrl_c_leaves_no_half_skill_for_an_assistant_to_load(run, home, use_pack):
+    use_pack(SHAPES)
+    run(*INSTALL)
+    use_pack(NAMED_SKILL)
+    with patch("os.rename", side_effect=KeyboardInterrupt):
+        run(*INSTALL, exit=1)
+    assert os.listdir(home / ".codex/skills") == ["s"]
+
+
+def test_an_unfinished_folder_is_no_item_of_a_pack_that_we_install_into(run, use_pack):
+    use_pack(SHAPES | {"skills/t.agent-assistant-tmp/SKILL.md": NAMED_SKILL["skills/t/SKILL.md"]})
+    assert "1 skill " in run(*INSTALL).stdout
 
 
 def test_a_folder_that_cannot_be_renamed_into_place_is_filled_where_it_is(run, home, use_pack, monkeypatch):

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomli
 
+from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
 
 MAX_FILES = 50_000
@@ -112,7 +113,7 @@ class Tree:
 
 
 def is_ignored(name: str) -> bool:
-    return name in IGNORED or name.startswith("._")
+    return name in IGNORED or name.startswith("._") or name.endswith(TEMPORARY)
 
 
 def with_parents(path: str) -> list[str]:
