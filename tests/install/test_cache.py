@@ -63,9 +63,8 @@ def temporary(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def keep_the_compiled_rules(monkeypatch, temporary):
-    """Here an uninstall does remove the caches, so they must be this test's own."""
-    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+def keep_the_compiled_rules():
+    """Here an uninstall does remove the caches, which are this test's own."""
 
 
 def start(*words, only_if_repeated=False):
@@ -292,6 +291,58 @@ def test_a_run_that_wrote_asked_or_failed_is_not_repeated(home):
     write(home, {".codex/.agent-assistant.json": "damaged"})
     settle(status)
     assert repeated(*status) is None
+
+
+def test_an_answer_that_could_not_be_written_is_not_kept(home):
+    status, _ = make_home(home)
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "agent_assistant", *status]
+    for _ in ("worked out", "repeated"):
+        settle()
+        ended = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+        assert (ended.returncode, ended.stderr) == (1, b"")
+        after = subprocess.run(command, capture_output=True, text=True)
+        assert (after.stdout, after.returncode) == worked_out(*status)
+    os.close(writing)
+
+
+def test_it_is_not_trusted_once_a_folder_cannot_be_written(home, monkeypatch):
+    """As on a disk that has been mounted read-only, where every stamp stays the same."""
+    status, _ = make_home(home)
+    (home / ".codex/agents/reviewer.toml").unlink()
+    settle(status)
+    assert repeated(*status)
+    access = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: ".codex" not in str(path) and access(path, mode))
+    assert repeated(*status) is None
+
+
+def test_a_spec_that_appears_in_a_folder_that_was_there_is_noticed(home):
+    status, _ = make_home(home)
+    folder = write(config_folder() / "assistants/odd", {"README.md": ""})
+    settle(status)
+    write(folder, {"assistant.toml": "not a spec"})
+    assert repeated(*status) is None
+
+
+@pytest.mark.parametrize("runtime", ["{home}/missing/run", "."])
+def test_a_runtime_folder_that_cannot_be_used_is_passed_over(home, monkeypatch, runtime):
+    status, _ = make_home(home)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", runtime.format(home=home))
+    before = snapshot(home), snapshot(Path.cwd())
+    settle(status)
+    assert repeated(*status)
+    assert (snapshot(home), snapshot(Path.cwd())) == before
+
+
+def test_an_uninstall_takes_away_what_a_run_without_a_runtime_folder_kept(home, temporary, tmp_path, monkeypatch):
+    status, _ = make_home(home)
+    settle(status)
+    assert list(temporary.iterdir())
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    start("uninstall", "--all")
+    assert not list(temporary.iterdir())
 
 
 def test_it_is_safe_to_damage_or_delete_and_goes_with_an_uninstall(home, temporary):

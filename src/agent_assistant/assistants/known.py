@@ -3,6 +3,7 @@
 A spec says which files are written and which programs are started, so none is taken from a project or a pack.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -41,7 +42,8 @@ def default_name() -> str:
 
 
 def all_names() -> list[str]:
-    own = sorted(file.parent.name for file in (config_folder() / "assistants").glob(f"*/{SPEC_FILE}"))
+    folders = (config_folder() / "assistants").glob("*")  # the cache would miss a plain name in the pattern
+    own = sorted(folder.name for folder in folders if os.path.exists(folder / SPEC_FILE))
     return [*built_in(), *(name for name in own if name not in built_in())]
 
 

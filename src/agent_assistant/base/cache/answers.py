@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_assistant import __version__
 from agent_assistant.base.cache.folders import answers_folder, is_private
@@ -21,23 +21,24 @@ class Answer(NamedTuple):
     output: bytes
     exit_code: int
 
-    def repeat(self) -> NoReturn:
-        try:
+    def repeat(self) -> None:
+        """Ends the program. If the output cannot be written, it is left to a full run to fail in the usual way."""
+        with suppress(OSError):
             with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
                 stream.write(self.output)
-        except OSError:  # as when `head` stops reading
-            sys.exit(1)
-        sys.exit(self.exit_code)
+            sys.exit(self.exit_code)
 
 
 def recall(words: list[str]) -> Answer | None:
     """The last answer to this command line, if nothing that it depended on has changed."""
     try:
+        if not is_private(answers_folder()):
+            return None
         with open(_file(words), "rb") as file:
-            kept = json.load(file) if is_private(answers_folder()) else {}
+            kept = json.load(file)
         if kept["stamps"] != [hash(stamp(path)) for path in kept["paths"]]:
             return None
-        if kept["digest"] != _digest_of(kept["variables"], _ask_git_again(kept["git"]), kept["answer"]):
+        if kept["digest"] != _digest_of(kept, _ask_git_again(kept["git"])):
             return None
         output, exit_code = kept["answer"]
         return Answer(os.fsencode(output), exit_code)
@@ -48,15 +49,15 @@ def recall(words: list[str]) -> Answer | None:
 def remember(words: list[str], watch: "Watch", answer: Answer) -> None:
     from agent_assistant.base import atomic
 
-    variables, as_text = sorted(watch.variables), [os.fsdecode(answer.output), answer.exit_code]
-    kept = {
+    kept: dict[str, Any] = {
         "paths": list(watch.paths),
         "stamps": list(watch.paths.values()),
-        "variables": variables,
+        "variables": sorted(watch.variables),
+        "rights": sorted(watch.rights),
         "git": [one.question() for one in watch.git_lists],
-        "answer": as_text,
-        "digest": _digest_of(variables, watch.git_lists, as_text),
+        "answer": [os.fsdecode(answer.output), answer.exit_code],
     }
+    kept["digest"] = _digest_of(kept, watch.git_lists)
     with suppress(OSError):  # then the next run works it out again
         os.makedirs(answers_folder(), 0o700, exist_ok=True)
         if is_private(answers_folder()):
@@ -78,9 +79,11 @@ def _ask_git_again(questions: list[Any]) -> "list[GitList]":
     return [GitList(*question) for question in questions]
 
 
-def _digest_of(variables: list[str], git_lists: "Iterable[GitList]", answer: object) -> str:
+def _digest_of(kept: dict[str, Any], git_lists: "Iterable[GitList]") -> str:
     """No variable's value is stored, since it may be a secret."""
-    return _digest([os.environ.get(name) for name in variables], [one.answer() for one in git_lists], answer)
+    values = [os.environ.get(name) for name in kept["variables"]]
+    rights = [os.access(path, mode) for path, mode in kept["rights"]]
+    return _digest(values, rights, [one.answer() for one in git_lists], kept["answer"])
 
 
 def _digest(*values: object) -> str:

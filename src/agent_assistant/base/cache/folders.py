@@ -5,19 +5,16 @@ import os
 import stat
 import sys
 
+TEMPORARY = ("TMPDIR", "TEMP", "TMP")
+
 
 def answers_folder() -> str:
-    """Not by `tempfile`, whose import would take a third of the run, and which writes a file to try the folder."""
-    parent = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
-    home = hashlib.sha256(os.fsencode(os.path.expanduser("~"))).hexdigest()[:12]
-    return os.path.join(parent, f"agent-assistant-cache-{_user()}-{home}")
+    return _answers_in(_first_usable("XDG_RUNTIME_DIR", *TEMPORARY))
 
 
 def rules_folder() -> str:
     """For the compiled rules of the detector of secrets."""
-    from tempfile import gettempdir
-
-    return os.path.join(gettempdir(), f"agent-assistant.rules-{_user()}")
+    return os.path.join(_first_usable(*TEMPORARY), f"agent-assistant.rules-{_user()}")
 
 
 def is_private(folder: str) -> bool:
@@ -29,8 +26,26 @@ def is_private(folder: str) -> bool:
 def remove_caches() -> None:
     from shutil import rmtree
 
-    for folder in (answers_folder(), rules_folder()):
+    # A run from cron or an editor may have had no runtime folder.
+    for folder in (answers_folder(), _answers_in(_first_usable(*TEMPORARY)), rules_folder()):
         rmtree(folder, ignore_errors=True)
+
+
+def _answers_in(parent: str) -> str:
+    home = hashlib.sha256(os.fsencode(os.path.expanduser("~"))).hexdigest()[:12]
+    return os.path.join(parent, f"agent-assistant-cache-{_user()}-{home}")
+
+
+def _first_usable(*variables: str) -> str:
+    """After `su`, and in WSL or a container, a variable often names a folder that is missing or is another user's.
+
+    Not by `tempfile`, whose import would take a third of the run, and whose last resort is the working folder.
+    """
+    for name in variables:
+        folder = os.environ.get(name, "")
+        if os.path.isabs(folder) and os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK):
+            return folder
+    return "/tmp"
 
 
 def _user() -> int:

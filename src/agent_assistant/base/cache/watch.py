@@ -1,7 +1,8 @@
 """Noting everything that a run looks at. It is done here, below all our code, so that no reader can forget to.
 
 Python announces each file that is opened, folder that is listed and program that is started (`sys.addaudithook`). It
-announces neither a look at a path nor at a variable, so those few functions are wrapped.
+announces neither a look at a path nor at a variable, so those few functions are wrapped. Code that took hold of one
+earlier gets past that, as `Path.glob` does in Python 3.13 when its pattern ends in a plain name.
 """
 
 import os
@@ -17,7 +18,7 @@ from agent_assistant.base.cache.stamps import is_doubtful, stamp
 if TYPE_CHECKING:
     from agent_assistant.base.cache.git_list import GitList
 
-LOOKS = ("stat", "lstat", "access", "readlink")
+LOOKS = ("stat", "lstat", "readlink")
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 EVENTS = {
     *("open", "os.listdir", "os.scandir"),
@@ -32,6 +33,7 @@ class Watch:
     def __init__(self) -> None:
         self.paths: dict[str, int] = {}  # each with the hash of its stamp, from before it was first read
         self.variables: set[str] = set()
+        self.rights: set[tuple[str, int]] = set()  # which a mount, a group or an ACL changes, and no stamp shows
         self.git_lists: list[GitList] = []
         self.is_wanted = False
         self.is_repeatable = True
@@ -76,6 +78,7 @@ def watching() -> Iterator[Watch]:
     with watch.wrappers:
         for name in LOOKS:
             watch.wrappers.enter_context(_wrapped(os, name, _on_look))
+        watch.wrappers.enter_context(_wrapped(os, "access", _on_access))
         watch.wrappers.enter_context(_wrapped(type(os.environ), "__getitem__", _on_variable))
         watch.wrappers.callback(_stop)
         current = watch
@@ -129,6 +132,10 @@ def _wrapped(owner: object, name: str, listener: Callable[..., None]) -> Iterato
 
 def _on_look(watch: Watch, path: Any, *rest: object) -> None:
     watch.note(_text(path))
+
+
+def _on_access(watch: Watch, path: Any, mode: int) -> None:
+    watch.rights.add((_text(path), mode))
 
 
 def _on_variable(watch: Watch, environment: object, name: str | bytes) -> None:
