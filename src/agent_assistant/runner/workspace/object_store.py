@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -56,6 +57,8 @@ class ObjectStore:
 
         Where that cannot be done, git finds the objects missing, and stores a copy of each file instead.
         """
+        if sys.platform == "win32":  # to delete our link, we would have to make the repository's file writable
+            return
         with suppress(OSError):
             for folder in (repository_objects / "pack", *repository_objects.glob("[0-9a-f][0-9a-f]")):
                 (self.objects / folder.name).mkdir(exist_ok=True)
