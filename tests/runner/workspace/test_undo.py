@@ -1,11 +1,14 @@
 import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import pytest
 
 from agent_assistant.runner.seats.contract import SeatFailed
 from tests.runner.scripted import DONE, edits, git, write
-from tests.system import needs_any_bytes
+from tests.system import git_program, needs_any_bytes
 
 
 def contents(folder="."):
@@ -72,10 +75,16 @@ def test_source_in_a_folder_that_is_named_like_ours_is_reviewed_and_undone(team,
 
 
 def test_undo_survives_git_clean(team, script, command):
+    def clean(request):
+        with suppress(CalledProcessError):  # on Windows, at the files that the run has open
+            git("clean", "-fdx")
+        return DONE
+
     commit()
     write({"draft.txt": "untracked\n"})
-    script.says(SUBMISSION=lambda request: git("clean", "-fdx") and DONE)
+    script.says(SUBMISSION=clean)
     team(exit=3)
+    assert not Path("draft.txt").exists()
     command("runs", "undo", "--all")
     assert Path("draft.txt").read_text() == "untracked\n"
 
@@ -91,15 +100,15 @@ def test_files_that_were_ignored_stay_out_when_the_executor_drops_the_rule(team,
 def test_no_hook_filter_or_monitor_of_the_repository_is_run(team, command, home):
     write({".gitattributes": "*.py filter=trap diff=trap\n"})
     commit()
-    write({"trap": f"#!/bin/sh\ntouch {home}/sprung\n"}, home)
-    (home / "trap").chmod(0o755)
+    for trap in (home / "trap", ".git/hooks/post-index-change", ".git/hooks/post-checkout"):
+        git_program(trap, sys.executable, "-c", f"open({str(home / 'sprung')!r}, 'w')")
     for key in ("core.fsmonitor", "filter.trap.clean", "filter.trap.smudge", "diff.trap.textconv", "diff.external"):
-        git("config", key, str(home / "trap"))
-    for hook in ("post-index-change", "post-checkout"):
-        shutil.copy(home / "trap", f".git/hooks/{hook}")
+        git("config", key, (home / "trap").as_posix())
     team()
     assert command("runs", "undo")["restored"] == ["app.py"]
     assert not (home / "sprung").exists()
+    git("add", "-A")
+    assert (home / "sprung").exists()
 
 
 def test_a_project_inside_a_repository_sees_its_rules_its_tracked_files_and_nested_repositories(

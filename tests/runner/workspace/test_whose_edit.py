@@ -228,7 +228,9 @@ def test_a_damaged_snapshot_undoes_nothing(team, script, run):
     lost = git("hash-object", "app.py").strip()
     script.says(SUBMISSION=edits({"app.py": "new\n", "a.py": ""}))
     team("--reviewer", "host", exit=4)
-    next(Path("reports/runs/.snapshots").glob(f"2*/objects/{lost[:2]}/{lost[2:]}")).unlink()
+    [stored] = Path("reports/runs/.snapshots").glob(f"2*/objects/{lost[:2]}/{lost[2:]}")
+    stored.chmod(0o600)  # Windows deletes no read-only file
+    stored.unlink()
     assert "no longer holds app.py" in run("runs", "undo", exit=1).stderr
     assert sorted(contents()) == ["a.py", "app.py"]
 
