@@ -183,7 +183,7 @@ def _stands_alone(part: Pack, items: list[Item], units: set[str], all_files: Ite
     source.files = dict.fromkeys(all_files, 0)  # so that a path is followed as it would be in the whole
     for unit in units:
         is_a_plugin = f"{unit}/" in part.contents.bases.values()
-        for path in (f"{unit}/{inner}" for inner in part.tree.below(unit)):
+        for path in (path for path in part.tree.sizes if is_within(path, unit)):
             if is_a_plugin and holds_credentials(path):  # it is copied if any file of the pack names it
                 return False
             text = part.tree.data(path).decode(errors="replace")

@@ -24,6 +24,7 @@ class Tree:
     def __init__(self, root: Path, *, follow_links: bool = False) -> None:
         """`follow_links` is for the user's own folders, whose links they made themselves."""
         self.root = str(root)
+        self._start = os.path.join(self.root, "")
         self.sizes: dict[str, int] = {}
         self.executables: set[str] = set()
         self.escapes: list[str] = []  # links that leave the pack
@@ -68,7 +69,7 @@ class Tree:
 
     def locate(self, path: str) -> str:
         top, _, rest = path.partition("/")
-        return os.path.join(self._mounts[top], rest) if top in self._mounts else os.path.join(self.root, path)
+        return os.path.join(self._mounts[top], rest) if top in self._mounts else self._start + path
 
     def mount(self, top: str, folder: Path) -> None:
         """Show another folder's files as if they were in this one's subfolder `top`."""
@@ -101,7 +102,10 @@ class Tree:
         return self.sizes.get(path, 0) in LFS_POINTER_SIZES and self.data(path).startswith(LFS_POINTER)
 
     def data(self, path: str) -> bytes:
-        return _read(self.locate(path))
+        size = self.sizes[path]
+        with open(self.locate(path), "rb", buffering=0) as file:
+            data = file.read(size + 1)  # knowing the size spares half of the system calls
+            return data if len(data) == size else data + file.read()
 
     def text(self, path: str) -> str:
         if self.sizes[path] > MAX_TEXT_BYTES:
@@ -131,12 +135,8 @@ def too_big(source: str) -> Failure:
 
 
 def read_text(path: str | Path) -> str:
-    return _decoded(_read(path))  # text mode takes twice as long on small files
-
-
-def _read(path: str | Path) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+    with open(path, "rb", buffering=0) as file:  # text mode takes twice as long on small files
+        return _decoded(file.read())
 
 
 def _decoded(data: bytes) -> str:
