@@ -211,3 +211,9 @@ def test_the_diff_of_a_new_file_can_be_applied(run, use_pack, text):
     [shown] = [one["diff"] for one in json.loads(run("diff", "claude", "--json").stdout) if "data.txt" in one["path"]]
     git(write(pathlib.Path(), {"a.patch": shown}), "apply", "a.patch")
     assert next(pathlib.Path().rglob("data.txt")).read_bytes() == text.encode()
+
+
+def test_diff_all_shows_the_files_that_install_all_writes(run, home, pack):
+    shown = {one["path"] for one in json.loads(run("diff", "--all", "--json").stdout)}
+    run("install", "--all")
+    assert shown and all((home / path.removeprefix("~/")).exists() for path in shown)

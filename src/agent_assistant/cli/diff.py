@@ -15,7 +15,7 @@ NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
 @click.command("diff")
-@scope.assistants_argument
+@scope.words_argument
 @click.option("--force", is_flag=True, help="Show what install --force would change, which includes your edits.")
 @scope.project_option
 @json_option
@@ -29,7 +29,7 @@ def command(names: list[str], force: bool, project: Path | None, as_json: bool) 
     """
     job = Job(project, force=force, approve=lambda item, runs: True)
     with scope.fetched(job):
-        names = names or job.installed()
+        names = scope.to_install(names, job) or job.installed()
         outcomes = list(job.outcomes(names, []))
         from_packs = _labels_from_packs(job, outcomes)
     if not names:
