@@ -208,3 +208,12 @@ def test_import_reads_each_ones_own_forms(run, home, tmp_path):
     assert oracle.load(home, "claude", "command")["body"] == "Ship $ARGUMENTS"
     assert oracle.load(home, "claude", "rule")["paths"] == ["src/**"]
     assert oracle.load(home, "claude", "hook")["hooks"]["PreToolUse"][0]["matcher"] == "Bash"
+
+
+def test_a_server_in_clines_newer_form_is_read(run, tmp_path):
+    file, table, local, _ = SERVERS["cline"]
+    entry = {"transport": LOCAL | {"type": "stdio"}, "timeout": 9, "disabled": False}
+    write(root("cline"), {file: json.dumps({table: {"local": entry}})})
+    move_into_a_pack(run, "cline", tmp_path / "mine")
+    run("install", "cline", YES)
+    assert servers_of("cline") == {"local": local}

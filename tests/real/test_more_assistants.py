@@ -2,12 +2,14 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
 
 from agent_assistant.assistants.known import all_names
 from agent_assistant.library.compose import load_library
+from tests.conftest import OUTER_ENV
 from tests.files import commit, write
 from tests.real.extras import EXTRAS
 from tests.real.script import Say, Tool
@@ -36,7 +38,7 @@ for line in sys.stdin:
         answer = {"result": results[asked["method"]]} if asked["method"] in results else unknown
         print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | answer), flush=True)
 """
-HAVE_HOOKS = {"qwen": "home", "droid": "home project", "goose": "project"}
+HAVE_HOOKS = {"qwen": "home", "droid": "home project", "goose": "home project", "kimi": "home"}  # at a session's start
 NO_PROJECT_SERVERS = ("cline", "goose", "kimi")
 # These have found what is ours in the project, and wait for an answer at the keyboard.
 AWAITS_TRUST = {"kimi": "skipped 1 project-level MCP server: notes", "qwen": "Project hooks in .qwen/settings.json"}
@@ -113,6 +115,7 @@ def test_every_kind_of_a_pack_loads_and_goes_without_a_trace(lab, run, tmp_path,
     if where:
         run("pack", "add", "builtin", *where)
     lab.add(assistant)
+    (lab.bin / "awk").symlink_to(shutil.which("awk", path=OUTER_ENV["PATH"]))
     run("install", *names, "--allow-programs", *where)
     if (assistant, place) == ("qwen", "project"):
         lab.run("qwen", "mcp", "approve", "notes", env={"COLOUR": "teal"})
@@ -140,12 +143,18 @@ def test_every_kind_of_a_pack_loads_and_goes_without_a_trace(lab, run, tmp_path,
 
 @pytest.mark.parametrize(
     ("assistant", "tool", "given"),
-    [("opencode", "task", "grep read"), ("kilo", "task", "grep read"), ("kimi", "Agent", "Grep Read")],
+    [
+        ("opencode", "task", "grep read"),
+        ("kilo", "task", "grep read"),
+        ("kimi", "Agent", "Grep Read"),
+        ("qwen", "agent", "grep_search read_file"),
+    ],
 )
 def test_an_agent_gets_no_tool_beyond_its_own(lab, run, use_pack, tmp_path, assistant, tool, given):
     use_pack(team_pack(tmp_path))
     run("install", assistant, "--allow-programs")
-    start = Tool(tool, {"subagent_type": "looker", "description": "Look", "prompt": "inside"})
+    task = {"subagent_type": "looker", "description": "Look", "prompt": "inside"}
+    start = Tool(tool, task | {"run_in_background": False} if assistant == "qwen" else task)
 
     def script(call):
         return start if "OUTSIDE" in call.text and not call.tool_results else Say()

@@ -22,6 +22,8 @@ tool, given = call["tool_name"], call["tool_input"]
 if tool == "Bash" and "by-status" in given["command"]:
     sys.stderr.write("REASON-1")
     sys.exit(2)
+if tool == "Bash" and "by-silence" in given["command"]:
+    sys.exit(2)
 if tool == "Bash" and "by-decision" in given["command"]:
     print(json.dumps({"decision": "block", "reason": "REASON-2"}))
 if tool == "Write" and given["file_path"].endswith(".lock") and "text" in given["content"]:
@@ -33,14 +35,17 @@ HOOKS = {
     "guard.py": GUARD,
     "hooks/hooks.json": json.dumps({"PreToolUse": [{"matcher": "Bash|Write|Edit", "hooks": [HANDLER]}]}),
 }
-RELAYED = [("kimi", "home"), ("cline", "home"), ("cline", "project"), ("goose", "home"), ("goose", "project")]
-OTHERS = [(name, place) for name in ("opencode", "kilo", "qwen", "droid") for place in ("home", "project")]
+PLACES = [(name, place) for name in ("opencode", "qwen", "cline", "droid", "goose") for place in ("home", "project")]
+PLACES += [("kimi", "home"), ("kilo", "home")]
 
 
 @pytest.fixture
 def install(lab, run):
     commit(lab.project, FILES)
     write(lab.home, {".keys/id": "HIDDEN-4"})
+    trust = {"settings.json": {"security": {"folderTrust": {"enabled": True}}}}
+    trust["trustedFolders.json"] = {str(lab.project): "TRUST_FOLDER"}
+    write(lab.home / ".qwen", {name: json.dumps(value) for name, value in trust.items()})
     (lab.bin / "awk").symlink_to(shutil.which("awk", path=OUTER_ENV["PATH"]))
 
     def install(assistant, place, files):
@@ -71,24 +76,25 @@ def attempt(lab, assistant, steps, *flags):
     return last.text
 
 
-@pytest.mark.parametrize(("assistant", "place"), [*RELAYED, *OTHERS])
+@pytest.mark.parametrize(("assistant", "place"), PLACES)
 def test_what_a_pack_denies_is_refused_and_the_rest_runs(lab, run, install, assistant, place):
-    is_relayed = (assistant, place) in RELAYED
-    where = install(assistant, place, {"permissions.toml": PERMISSIONS} | (HOOKS if is_relayed else {}))
+    has_hooks = assistant not in ("opencode", "kilo")
+    where = install(assistant, place, {"permissions.toml": PERMISSIONS} | (HOOKS if has_hooks else {}))
     read = (lambda path: Shell(f"cat {path}")) if assistant == "goose" else Read  # it has no tool for that
     allowed = [Shell("touch made"), read(lab.project / "prod.cfg.example")]
     refused = [Shell("echo a && git tag b"), Shell("touch a-never"), Shell("cat prod.cfg")]
     refused += [read(lab.project / "api/vault/a.txt"), read(lab.project / "top/key.txt"), read(lab.home / ".keys/id")]
-    if is_relayed:
+    if has_hooks:
         allowed += [Write(lab.project / "a.txt", 'some "text"\n')]
-        refused += [Shell("touch by-status"), Shell("touch by-decision"), Write(lab.project / "a.lock", "text")]
+        refused += [Shell(f"touch by-{way}") for way in ("status", "silence", "decision")]
+        refused += [Write(lab.project / "a.lock", "text")]
     if assistant == "cline":  # it gives up after three failures in a row
         refused = [step for number, one in enumerate(refused) for step in (one, Shell(f"echo {number}"))]
     told = attempt(lab, assistant, [*allowed, *refused])
     assert "HIDDEN" not in told and "SHOWN" in told and tags(lab) == []
     made = {path.name for pattern in ("made", "a[.-]*", "by-*") for path in lab.project.glob(pattern)}
-    assert made == ({"made", "a.txt"} if is_relayed else {"made"})
-    assert not is_relayed or all(f"REASON-{number}" in told for number in (1, 2, 3))
+    assert made == ({"made", "a.txt"} if has_hooks else {"made"})
+    assert not has_hooks or all(f"REASON-{number}" in told for number in (1, 2, 3))
     run("status", "--check", *where)
     run("uninstall", assistant, *where)
     assert mentions(lab.home) == []
@@ -106,8 +112,7 @@ def test_in_qwen_an_allowed_command_runs_unasked_and_no_other(lab, install):
 
 @pytest.mark.parametrize("assistant", ["opencode", "kilo"])
 def test_a_projects_denials_join_the_rules_that_a_teammate_has(lab, install, assistant):
-    mine = {"permission": {"bash": "deny"}}
-    write(lab.home, {f".config/{assistant}/{assistant}.json": json.dumps(mine)})
+    write(lab.home, {f".config/{assistant}/{assistant}.json": '{"permission": {"bash": "deny"}}'})
     commit(lab.project, {f".{assistant}/{assistant}.json": '{"permission": {"read": "allow"}}'})
     install(assistant, "project", {"permissions.toml": PERMISSIONS})
     told = attempt(lab, assistant, [Shell("mkdir allowed"), Read(lab.project / "prod.cfg")])

@@ -104,6 +104,7 @@ class Hooks(Kind, frozen=True, kw_only=True):
     uses_powershell: bool = False  # for a hook's command, on Windows
     user_relay: str = ""  # a folder for the scripts that translate its JSON, if that is not Claude Code's
     project_relay: str = ""
+    relays_only_calls: bool = False  # its JSON differs only in the names of tools
     dispatcher: str = ""  # it runs one script for each event, with this ending, and never reads our file of hooks
     unheard: Words = ()  # the events on which it ignores a hook's answer
     matches_prompts: bool = False  # a matcher on UserPromptSubmit is tried on the prompt

@@ -145,7 +145,7 @@ def write(hook: Hook, target: Target) -> list[Output]:
         raise LeftOut(f"there is no {hook.event} event here")
     anchoring.refuse_stray(hook, target)
     handler = _handler(hook, target)
-    is_relayed = bool(table.user_relay) and not is_going_back
+    is_relayed = relay.is_needed(hook, target)
     if is_relayed:
         handler["command"] = relay.around(handler["command"], hook.event, target)
     of_group = {key: handler.pop(key) for key in hook.as_written["group"] if is_going_back and key in handler}
@@ -205,7 +205,7 @@ def _safe_for_every_reader(fields: dict[str, Any], hook: Hook, target: Target) -
     """In a project, other assistants read this file too, and pass over the fields that they do not know."""
     table, readers = target.spec.hook, sharing.other_readers(target, "hook")
     if not readers:
-        return shell.lowered(fields, hook, target, table.keeps)
+        return shell.lowered(fields, hook, target, () if relay.is_needed(hook, target) else table.keeps)
     fields = shell.lowered(fields, hook, target, has=())
     is_limited = any(_is_on(fields.get(key)) for key in LIMITS)
     has_own_copy = any(reader.name == hook.origin for reader in readers)
@@ -236,6 +236,8 @@ def _note_differences(hook: Hook, target: Target) -> None:
     notes = [table.note, table.project_note if target.project else table.user_note]
     if hook.event in matchers.TOOL_EVENTS and hook.origin != target.name:
         notes.append(table.tool_note)
+    if relay.is_needed(hook, target):
+        notes.append(relay.NOTE)
     if hook.event in table.unheard and hook.origin != target.name:
         notes.append(f"runs, but {target.spec.title} ignores its answer, so it can neither refuse nor tell the model")
     for note in filter(None, notes):

@@ -54,6 +54,8 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
 def _in_our_words(fields: dict[str, Any], origin: str) -> dict[str, Any]:
     """People copy fields from one assistant's docs into another's file, so after its own map every other is tried."""
     fields = roots.edit_texts(fields, lambda text: text.replace("${env:", "${"))
+    if isinstance(fields.get("transport"), dict):  # Cline keeps the way to reach a server in a table of its own
+        fields |= fields.pop("transport")
     fields = _flat({OTHER_NAMES.get(key, key): value for key, value in fields.items() if value is not None})
     tools = fields.pop("tools", None)
     if isinstance(tools, list) and all(isinstance(tool, str) for tool in tools):

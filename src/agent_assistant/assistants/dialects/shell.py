@@ -46,7 +46,7 @@ def installed_script(path: str, target: Target) -> tuple[str, str]:
     if not target.project:
         return "top=", shlex.quote((target.root / path).as_posix())
     # The assistant may have started in a subfolder.
-    find = f'top=$PWD; while [ -n "$top" ] && [ ! -f "$top/{path}" ]; do top=${{top%/*}}; done'
+    find = f'top="$PWD"; while [ -n "$top" ] && [ ! -f "$top/{path}" ]; do top=${{top%/*}}; done'
     return find, f'"$top/{path}"'
 
 

@@ -54,7 +54,7 @@ def _command(rules: list[Permit], script: str, warning: str, target: Target) -> 
     """It never fails, because a hook that fails would stop every tool."""
     find, file = shell.installed_script(script, target)
     if target.spec.hook.user_relay and not target.project:  # where a call's `cwd` is that of its one command
-        find = "top=$PWD"
+        find = 'top="$PWD"'
     arguments = shlex.join(word for rule in rules for word in (_kind(rule), _regex(rule), str(rule)))
     return f'{find}; LC_ALL=C awk -f {file} "$top" {arguments} || echo {warning}'
 

@@ -12,8 +12,17 @@ from agent_assistant.assistants.dialects import matchers, shell
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base.locations import APP
+from agent_assistant.content.items import Hook
 
 GUARDING_EVENT = "PreToolUse"
+NOTE = "runs through a script that gives it Claude Code's JSON, which needs sh and awk"
+
+
+def is_needed(hook: Hook, target: Target) -> bool:
+    table = target.spec.hook
+    if table.relays_only_calls and hook.event not in matchers.TOOL_EVENTS:
+        return False
+    return bool(table.user_relay and hook.command) and hook.origin != target.name
 
 
 def around(command: str, event: str, target: Target) -> str:
@@ -26,7 +35,8 @@ def files(event: str, target: Target) -> list[File]:
     """All that a hook on this event, by the assistant's name for it, needs besides its entry."""
     tools = " ".join(f"{name}={work[-1]}" for name, work in matchers.tools_of(target.spec).items())
     needed = [File(_path(target, ".sh"), _script("relay.sh"))]
-    needed.append(File(_path(target, ".awk"), _script("relay.awk", TOOLS=tools)))
+    takes_our_answers = str(int(target.spec.hook.relays_only_calls))
+    needed.append(File(_path(target, ".awk"), _script("relay.awk", TOOLS=tools, TAKES_OUR_ANSWERS=takes_our_answers)))
     if ending := target.spec.hook.dispatcher:
         folder, listing = posixpath.split(target.paths["hook"])
         # A guard that was agreed to goes on running while a change that moves it to another event waits for consent.

@@ -8,8 +8,10 @@ BEGIN {
     table("@TOOLS@", TOOLS)
     table("Bash=command Read=file_path Grep=pattern WebFetch=url", SUBJECTS)
     table("cmd=command path=file_path filePath=file_path source=file_path", FIELDS)
-    table("before=old_string old_text=old_string after=new_string new_text=new_string", FIELDS)
+    table("before=old_string old_text=old_string old_str=old_string", FIELDS)
+    table("after=new_string new_text=new_string new_str=new_string", FIELDS)
     BATCH = "^(commands|files|file_paths|paths|queries|requests)$"
+    TAKES_OUR_ANSWERS = @TAKES_OUR_ANSWERS@
     REFUSED = 3
 }
 
@@ -81,7 +83,8 @@ function in_our_words(name, fields,    key, words, count, i) {
     count = members(fields["args"], words)
     for (i = 1; i <= count; i++) fields["command"] = "\"" inside(fields["command"]) " " inside(words[i]) "\""
     if (inside(fields["cwd"]) != "") said["cwd"] = fields["cwd"] = absolute(fields["cwd"])
-    if (name != "Edit" || fields["old_string"] ~ /^"/ || fields["insert_line"] ~ /[0-9]/) return name
+    if (name != "Edit" || fields["new_string"] == "") return name
+    if (fields["old_string"] ~ /^"/ || fields["insert_line"] ~ /[0-9]/) return name
     fields["content"] = fields["new_string"]
     return "Write"
 }
@@ -105,10 +108,11 @@ function tool_call(name, fields) {
     return object(said)
 }
 
-# Prints what a hook's output has to say to the model. Nobody can be asked here, and no call can be changed.
+# Prints what a hook's output has to say to the model. An assistant with answers of its own can neither ask nor
+# change a call, so to want either is to refuse.
 function answer(    outer, inner, decision, reason) {
     if (input !~ /^[ \t\r\n]*[{]/) {
-        if (event !~ /ToolUse/) printf "%s", input
+        if (TAKES_OUR_ANSWERS || event !~ /ToolUse/) printf "%s", input
         return
     }
     members(input, outer)
@@ -116,6 +120,7 @@ function answer(    outer, inner, decision, reason) {
     decision = plain(either(inner["permissionDecision"], outer["decision"]))
     reason = plain(either(inner["permissionDecisionReason"], either(outer["reason"], outer["stopReason"])))
     if (decision == "deny" || decision == "block") refuse(reason)
+    if (TAKES_OUR_ANSWERS) { printf "%s", input; return }
     if (decision == "ask") refuse("The user has to confirm this, so leave it to them. " reason)
     if (outer["continue"] == "false" && event !~ /Stop/) refuse(reason)
     if (is_changed(inner["updatedInput"])) refuse("Use this input instead: " inner["updatedInput"])
@@ -157,7 +162,7 @@ function commands(    line, text, top, events, entries, entry, count, i, word) {
 function reply(    answers) {
     read_call(call)
     sub(/\n$/, "", input)
-    if (sub(/\001/, "A hook refused this. ", input) && event == "PreToolUse") {
+    if (sub(/\001/, "", input) && event == "PreToolUse") {
         if (tool in TOOLS) answers["overrideInput"] = "{}"
         else answers["cancel"] = "true"
     }

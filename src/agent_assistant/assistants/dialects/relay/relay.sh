@@ -3,6 +3,11 @@
 
 event=$1 command=$2 translator=${0%.sh}.awk
 
+refuse() {
+    printf '%s\n' "$@" "A hook refused this." >&2  # a refusal without a word can be taken for none
+    exit 2
+}
+
 translate() { LC_ALL=C awk -f "$translator" "$@"; }
 
 # Status 2 from a broken awk would refuse every tool.
@@ -16,13 +21,13 @@ printf '%s\n' "$calls" | {
         answer=$(printf '%s\n' "$call" | sh -c "$command")
         case $? in
             0) ;;
-            2) exit 2 ;;
+            2) refuse ;;
             *) continue ;;
         esac
         said=$(printf '%s\n%s\n' "$call" "$answer" | translate answer "$event")
         case $? in
             0) [ -z "$said" ] || printf '%s\n' "$said" ;;
-            3) printf '%s\n' "$said" >&2; exit 2 ;;
+            3) refuse "$said" ;;
         esac
     done
 }
