@@ -218,3 +218,11 @@ def test_gooses_line_for_our_plugin_goes_with_it_and_no_other(run, home, tmp_pat
     run("uninstall", "goose", *where)
     assert (home / ".config/goose/config.yaml").read_text() == mine
     assert not (home / ".agents").exists()
+
+
+def test_a_hook_that_kimi_would_drop_with_a_faulty_one_is_not_said_to_guard(run, home, use_pack):
+    config = '[[hooks]]\nname = "lint"\ncommand = "lint"\n'
+    write(home, {".kimi-code/config.toml": config})
+    use_pack(hooks("guard") | {"permissions.toml": '[deny]\nread = [".env"]'})
+    assert "would not run" in run("install", "kimi", YES).stdout
+    assert (home / ".kimi-code/config.toml").read_text() == config

@@ -111,9 +111,13 @@ def test_in_qwen_an_allowed_command_runs_unasked_and_no_other(lab, install):
 
 
 @pytest.mark.parametrize("assistant", ["opencode", "kilo"])
-def test_a_projects_denials_join_the_rules_that_a_teammate_has(lab, install, assistant):
+def test_a_projects_denials_and_agents_md_turn_off_nothing_of_a_teammates(lab, run, install, assistant):
     write(lab.home, {f".config/{assistant}/{assistant}.json": '{"permission": {"bash": "deny"}}'})
     commit(lab.project, {f".{assistant}/{assistant}.json": '{"permission": {"read": "allow"}}'})
-    install(assistant, "project", {"permissions.toml": PERMISSIONS})
+    commit(lab.project, {"CLAUDE.md": "TEAM-OWN-TEXT"})
+    install(assistant, "project", {"permissions.toml": PERMISSIONS, "rules/style.md": "TEAM-RULE"})
+    run("install", "codex", "copilot", "--project")
     told = attempt(lab, assistant, [Shell("mkdir allowed"), Read(lab.project / "prod.cfg")])
     assert "HIDDEN" not in told and not (lab.project / "allowed").exists()
+    for text in (told, lab.first_request("copilot").text):
+        assert (text.count("TEAM-OWN-TEXT"), text.count("TEAM-RULE")) == (1, 1)

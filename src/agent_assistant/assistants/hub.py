@@ -122,10 +122,7 @@ class Hub:
         return replace(rule, trigger="paths", paths=(f"{folder}**",)) if folder else rule
 
     def _imported(self, folder: str) -> list[str]:
-        def may_read(file: Path) -> bool:
-            return self.repository.holds(file) and file.name not in instruction_names()
-
-        return list(imports.imported_texts(self.repository.folder / folder / HUB, self._hand_text(folder), may_read))
+        return imported_into(self.repository.folder / folder / HUB, self._hand_text(folder), self.repository)
 
     def _hidden_from(self, peer: Target, folder: str) -> str:
         """The team's file that an assistant reads only while there is no AGENTS.md, which we create."""
@@ -258,7 +255,16 @@ class Hub:
         return [word for word, file in named.items() if file.name == HUB and here.is_relative_to(file.parent)]
 
 
-def instruction_names() -> set[str]:
+def imported_into(file: Path, text: str, repository: Repository) -> list[str]:
+    """The texts of the team's files that this one imports, but for those that an assistant reads anyway."""
+
+    def may_read(other: Path) -> bool:
+        return repository.holds(other) and other.name not in _instruction_names()
+
+    return list(imports.imported_texts(file, text, may_read))
+
+
+def _instruction_names() -> set[str]:
     """The names of the files that some assistant reads by itself."""
     specs = list(map(spec_of, all_names()))
     return {HUB, *(Path(path).name for spec in specs for path in (spec.instructions.project, *spec.project.unless))}

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Collection
 
 from agent_assistant.assistants.known import all_names, built_in, spec_among, spec_of
-from agent_assistant.assistants.sharing import is_meant_for
+from agent_assistant.assistants.sharing import SHARED, SHARED_SKILLS, is_meant_for
 from agent_assistant.assistants.spec import Spec
 from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import Command, Item, Rule, Skill
-
-SHARED = ".agents"
-SKILLS = f"{SHARED}/skills"
 
 
 def keepers_at_home() -> list[str]:
@@ -35,8 +32,9 @@ def without_commands_of_others(items: list[Item], target: Target, peers: Collect
     readers = [spec.title for spec in map(spec_of, peers) if _reads(spec, in_project)]
     if not readers:
         return items
+    reason = f"{readers[0]} reads {SHARED_SKILLS} too, and would have it twice; `--with rest` installs it"
     for command in (item for item in items if isinstance(item, Command)):
-        target.skip(command, f"{readers[0]} reads {SKILLS} too, and would have it twice; `--with rest` installs it")
+        target.skip(command, reason)
     return [item for item in items if not isinstance(item, Command)]
 
 
@@ -70,11 +68,11 @@ def _would_repeat(item: Item, target: Target, keeper: Spec) -> bool:
 def _keeps(spec: Spec, in_project: bool) -> bool:
     """Whether it has no other folder for skills."""
     if in_project:
-        return spec.skill.project == SKILLS and not spec.skill.project_aside
+        return spec.skill.project == SHARED_SKILLS and not spec.skill.project_aside
     return spec.root == SHARED
 
 
 def _reads(spec: Spec, in_project: bool) -> bool:
     if in_project:
-        return SKILLS in (spec.skill.project, *spec.skill.project_also) and not _keeps(spec, in_project)
-    return f"~/{SKILLS}" in spec.skill.user_also
+        return SHARED_SKILLS in (spec.skill.project, *spec.skill.project_also) and not _keeps(spec, in_project)
+    return f"~/{SHARED_SKILLS}" in spec.skill.user_also

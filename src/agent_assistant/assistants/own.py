@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_assistant.assistants.dialects.reading import read_item
 from agent_assistant.assistants.known import all_names, listing_of
 from agent_assistant.assistants.repository import Repository
-from agent_assistant.assistants.sharing import HUB
+from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
@@ -18,7 +18,6 @@ from agent_assistant.content.read.layouts import KIND_OF_ENDING, PAPERWORK
 from agent_assistant.content.read.tree import read_text
 
 MAX_DEPTH = 4
-SHARED_SKILLS = ".agents/skills"
 
 
 def own_items(

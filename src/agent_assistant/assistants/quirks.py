@@ -14,6 +14,7 @@ from agent_assistant.content.items import Item
 VARIABLE = r"\$\{(\w+)\}"
 SHORTEST_BODY = 10
 LONGEST_TIMEOUT = 600
+NEEDED_KEYS = {"event", "command"}
 VALID_VALUES: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "temperature": (r"\d*\.?\d{1,9}", float),
     "top_p": (r"\d*\.?\d{1,9}", float),
@@ -135,15 +136,25 @@ def named_variables(draft: Draft) -> None:
         else:
             fields.setdefault("env", {})[name] = value
     for name, value in fields.pop("http_headers", {}).items():
-        if name.lower() == "authorization" and (token := re.fullmatch(f"Bearer {VARIABLE}", value)):
-            fields["bearer_token_env_var"] = token[1]
+        if token := _bearer_token(name, value):
+            fields["bearer_token_env_var"] = token
         elif variable := re.fullmatch(VARIABLE, value):
             fields.setdefault("env_http_headers", {})[name] = variable[1]
         else:
             fields.setdefault("http_headers", {})[name] = value
     is_for_its_shell = draft.is_going_back and str(fields.get("command")).endswith("sh")
     if "${" in str(fields | {"args": []} if is_for_its_shell else fields):
-        raise LeftOut(f"needs a variable expanded where {draft.target.spec.title} expands none")
+        raise not_expanded(draft.target)
+
+
+def not_expanded(target: Target) -> LeftOut:
+    return LeftOut(f"needs a variable expanded where {target.spec.title} expands none")
+
+
+def _bearer_token(header: str, value: str) -> str:
+    """The name of the variable that holds it, if that is all that the header is."""
+    found = re.fullmatch(f"Bearer {VARIABLE}", value)
+    return found[1] if found and header.lower() == "authorization" else ""
 
 
 def from_named_variables(fields: dict[str, Any]) -> None:
@@ -189,10 +200,10 @@ def scopes_as_text(draft: Draft) -> None:
 def bearer_variable(draft: Draft) -> None:
     """The one variable that it reads is a bearer token's."""
     for name, value in draft.fields.pop("headers", {}).items():
-        if name.lower() == "authorization" and (token := re.fullmatch(f"Bearer {VARIABLE}", value)):
-            draft.fields["bearerTokenEnvVar"] = token[1]
+        if token := _bearer_token(name, value):
+            draft.fields["bearerTokenEnvVar"] = token
         elif "${" in value:
-            raise LeftOut(f"needs a variable expanded where {draft.target.spec.title} expands none")
+            raise not_expanded(draft.target)
         else:
             draft.fields.setdefault("headers", {})[name] = value
 
@@ -221,6 +232,15 @@ def short_timeouts(draft: Draft) -> None:
         draft.fields["timeout"] = LONGEST_TIMEOUT
 
 
+def strict_list(draft: Draft) -> None:
+    """And so does any entry that is not quite a hook."""
+    file = draft.target.paths["hook"]
+    listed = draft.target.config(file).get("hooks")
+    for entry in listed if isinstance(listed, list) else ():
+        if not isinstance(entry, dict) or not NEEDED_KEYS <= entry.keys() <= NEEDED_KEYS | {"matcher", "timeout"}:
+            raise LeftOut(f"would not run: one of your hooks in {file} has keys for which it drops them all")
+
+
 def _by_name(*quirks: Callable[[Draft], None]) -> dict[str, Callable[[Draft], None]]:
     return {quirk.__name__.replace("_", "-"): quirk for quirk in quirks}
 
@@ -240,5 +260,5 @@ QUIRKS = {
         bearer_variable,
         always_args,
     ),
-    "hook": _by_name(exec_with_args, whole_seconds, short_timeouts),
+    "hook": _by_name(exec_with_args, whole_seconds, short_timeouts, strict_list),
 }

@@ -24,6 +24,8 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
         if first := taken.get(claimed or item.label):
             choose = f"`agent-assistant pack update {first.pack} --exclude {first.source}` frees it"
             target.skip(item, f"{first.label} from {first.pack} has its name here; {choose}")
+        elif config := _declared_in(item, name, target):
+            target.skip(item, f"would change the {item.kind} of that name in {config}")
         elif one := _render_item(item, target, claimed):
             taken[claimed or item.label] = item
             wanted.append(one)
@@ -41,6 +43,13 @@ def _is_meant_for(item: Item, target: Target) -> bool:
         target.skip(item, f"is what your {own} says already")
         return False
     return True
+
+
+def _declared_in(item: Item, name: str, target: Target) -> str:
+    """The config file whose text for this name ours would replace. An entry with only settings is meant for ours."""
+    key = getattr(target.spec.kind(item.kind), "declared_text", "")
+    config, entry = target.declared(item.kind).get(name, ("", {})) if key else ("", {})
+    return config if key in entry else ""
 
 
 def _render_item(item: Item, target: Target, claimed: str = "") -> Wanted | None:

@@ -5,6 +5,8 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import Item, Rule
 
 HUB = "AGENTS.md"  # the file of instructions that most assistants read; see hub.py
+SHARED = ".agents"  # the folder that most read; see neighbours.py
+SHARED_SKILLS = f"{SHARED}/skills"
 
 
 def is_meant_for(item: Item, assistant: str) -> bool:

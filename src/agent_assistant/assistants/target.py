@@ -7,16 +7,15 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
-from agent_assistant.base import jsonc
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import KINDS, Command, Hook, Item, Note
 from agent_assistant.content.read.placeholders import substituter
@@ -42,6 +41,7 @@ class Target:
         self.root = project or self.spec.user_root()
         self.in_project = self.spec.project if project else Project()
         self.notes: list[Note] = []
+        self._configs: dict[str, dict[str, Any]] = {}
         # Relative to the root. It is empty for a kind that has no place here.
         self.paths = {kind: self._path(self.spec.kind(kind)) for kind in KINDS}
         self.block_file = self._path(self.spec.instructions)
@@ -72,23 +72,25 @@ class Target:
         others = (table.project, *table.project_also) if self.project else table.user_also
         return [folder for folder in dict.fromkeys((self.paths[kind], *others)) if folder]
 
+    def config(self, path: str) -> dict[str, Any]:
+        """What one of the root's config files says."""
+        if path not in self._configs:
+            self._configs[path] = parsed_config(path, self.user_text(path))
+        return self._configs[path]
+
     def declared(self, kind: str) -> dict[str, tuple[str, dict[str, Any]]]:
         """Each agent or command that the config files have an entry for: the last such file, and all its keys."""
         found: dict[str, tuple[str, dict[str, Any]]] = {}
-        for path, config in self._configs.items() if getattr(self.spec, kind).declared_text else ():
-            entries = config.get(kind)
-            for name, entry in entries.items() if isinstance(entries, dict) else ():
+        for path in self.folders("server"):
+            for name, entry in table_in(self.config(path), kind).items():
                 if isinstance(entry, dict):
                     found[name] = path, merged(found[name][1], entry) if name in found else entry
         return found
 
-    @cached_property
-    def _configs(self) -> dict[str, dict[str, Any]]:
-        configs = {}
-        for path in self.folders("server"):
-            with suppress(ValueError, TypeError):  # the assistant takes nothing from it either
-                configs[path] = dict(jsonc.loads(self.user_text(path) or "{}"))
-        return configs
+    @property
+    def permission_settings(self) -> str:
+        """The file beside a folder of permissions, which decides how those can be made to count."""
+        return posixpath.join(posixpath.dirname(self.paths["permission"]), self.spec.permission.settings)
 
     @property
     def config_files(self) -> list[str]:
@@ -151,6 +153,22 @@ class Target:
             "{RUNNER_ADVICE}": self.spec.runner_advice,
         }
         return substituter(values, self.spec.typed)
+
+
+def parsed_config(path: str, text: str) -> dict[str, Any]:
+    """One that cannot be parsed says nothing, to its assistant either. Whatever would write to it reports that."""
+    from agent_assistant.base import jsonc
+
+    try:
+        values = tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
+    except ValueError:
+        return {}
+    return values if isinstance(values, dict) else {}
+
+
+def table_in(config: dict[str, Any], key: str) -> dict[str, Any]:
+    table = config.get(key)
+    return table if isinstance(table, dict) else {}
 
 
 def merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

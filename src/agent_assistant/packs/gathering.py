@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants import imports
 from agent_assistant.assistants.dialects.rules import covers, folders_of
-from agent_assistant.assistants.hub import instruction_names
+from agent_assistant.assistants.hub import imported_into
 from agent_assistant.assistants.known import all_names
-from agent_assistant.assistants.own import SHARED_SKILLS, instruction_files, own_items
+from agent_assistant.assistants.own import instruction_files, own_items
 from agent_assistant.assistants.repository import Repository
-from agent_assistant.assistants.sharing import HUB
+from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, claim
 from agent_assistant.content.items import TEXT_KINDS, Item, Note, Rule, slug
@@ -122,11 +122,7 @@ class Gathering(Import):
     def _texts_of(self, path: str) -> list[str]:
         """What a file says, and each file that it imports."""
         file, text = self.repository.folder / path, self.repository.text(path)
-
-        def may_read(other: Path) -> bool:
-            return self.repository.holds(other) and other.name not in instruction_names()
-
-        return [imports.standing_alone(file, text), *imports.imported_texts(file, text, may_read)]
+        return [imports.standing_alone(file, text), *imported_into(file, text, self.repository)]
 
     def _instruction_file(self, folder: str, path: str, target: Target) -> None:
         file = self.repository.folder / path

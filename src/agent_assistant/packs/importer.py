@@ -90,7 +90,7 @@ class Import:
         self, target: Target, kind: str, in_files: list[Item], may_read: Callable[[Path], bool]
     ) -> tuple[list[tuple[Item, bytes]], list[Item]]:
         """The items that config files declare, each as a file, and those `in_files` that they leave as they are."""
-        if kind not in ("agent", "command"):
+        if not getattr(target.spec, kind).declared_text:
             return [], in_files
         found = list(declared_items(target, kind, in_files, may_read))
         for one in (one for one in found if one.reason):

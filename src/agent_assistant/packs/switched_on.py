@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import switches
-from agent_assistant.assistants.target import Target
-from agent_assistant.base import jsonc
+from agent_assistant.assistants.target import Target, parsed_config
 from agent_assistant.content.items import Note
 from agent_assistant.install.own_programs import Entry
 from agent_assistant.install.state.root import Root
@@ -45,17 +43,12 @@ def _settings_files(entry: Entry, target: Target) -> list[str]:
     return [entry.path, *(posixpath.normpath(f"{folder}/{name}") for name in PROJECT_SETTINGS if folder)]
 
 
-def _document(root: Root, path: str) -> Any:
-    text = root.user_text(path)
-    try:
-        return tomli.loads(text) if path.endswith(".toml") else jsonc.loads(text or "{}")
-    except ValueError:  # the assistant gets no switch from it either
-        return {}
+def _document(root: Root, path: str) -> dict[str, Any]:
+    return parsed_config(path, root.user_text(path))
 
 
 def _server(entry: Entry, root: Root, settings: list[Any]) -> Entry | None:
-    states = _document(root, SERVER_STATES)
-    if isinstance(states, dict) and states.get(entry.name.lower()) == {"enabled": False}:
+    if _document(root, SERVER_STATES).get(entry.name.lower()) == {"enabled": False}:
         return None
     return None if any(switches.is_server_off(entry.name, one) for one in settings) else entry
 

@@ -113,12 +113,11 @@ def _listed(allowed: tuple[str, ...] | None, agent: Agent, target: Target) -> li
     names = target.spec.tools
     if names:
         listed = tools.to_theirs(allowed, names)
-        lost = [tool for tool in allowed if not any(tool in names[name] for name in listed)]
+        lost = tools.without_a_name(allowed, listed, names)
     else:  # it has our names, and passes over those that it does not know
         listed = [*allowed]
         lost = [tool for tool in allowed if not (tool[0].isupper() or tool.startswith("mcp__"))]
-    if lost:
-        target.note(agent, f"goes without tools that have no name here ({', '.join(lost)})")
+    tools.note_lost(agent, lost, target)
     if agent.denied and allowed != agent.tools:
         target.note(agent, "no tool can be denied here, so it gets a list without those that it is denied in any part")
     return ", ".join(listed) if listed and target.spec.agent.tools == "text" else listed

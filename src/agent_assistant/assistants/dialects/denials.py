@@ -39,9 +39,8 @@ def write(agent: Agent, target: Target) -> dict[str, Any]:
     allowed, names = agent.allowed, target.spec.tools
     if allowed is None:
         return {"mode": mode}
-    given = [name for name, work in names.items() if {*work} <= {*allowed}]
-    if lost := [tool for tool in allowed if not any(tool in names[name] for name in given)]:
-        target.note(agent, f"goes without tools that have no name here ({', '.join(lost)})")
+    given = tools.within(allowed, names)
+    tools.note_lost(agent, tools.without_a_name(allowed, given, names), target)
     denied = [name for name in names if name not in given]
     # The pattern for servers also matches these two, which are not tools.
     return {"mode": mode, KEY: dict.fromkeys((*denied, OF_SERVERS), "deny") | dict.fromkeys(GUARDS, "ask")}

@@ -1,6 +1,5 @@
 """A spec's key map, applied in both directions."""
 
-import json
 import math
 import re
 from collections.abc import Container
@@ -9,8 +8,6 @@ from typing import Any
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.tables import Kind
 from agent_assistant.assistants.target import LeftOut, Target
-from agent_assistant.base.errors import Failure
-from agent_assistant.base.formats import Address, format_of
 from agent_assistant.content.items import Item
 
 # These change nothing in how an item behaves, so their loss is not worth a note.
@@ -75,18 +72,6 @@ def carried_keys(item: Item, target: Target) -> dict[str, Any]:
 def _spellings(table: Kind) -> dict[str, str]:
     """The assistant's name for each of our keys, in lower case."""
     return {key.lower(): key for key in table.keeps} | {key.lower(): theirs for key, theirs in table.keys.items()}
-
-
-def value_at(target: Target, path: str, address: Address) -> Any:
-    """What a config file has under this key, or None. One that cannot be read has nothing, for its assistant either."""
-    try:
-        return json.loads(format_of(path).read(target.user_text(path).encode(), address) or "null")
-    except Failure:
-        return None
-
-
-def is_set(target: Target, path: str, address: Address) -> bool:
-    return value_at(target, path, address) is not None
 
 
 def _scaled(key: str, value: Any, factor: float | None) -> Any:

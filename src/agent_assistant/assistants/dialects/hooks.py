@@ -42,7 +42,8 @@ def events_in(document: Any) -> dict[str, list[Any]]:
 def by_event(handlers: Any) -> dict[str, list[Any]]:
     events: dict[str, list[Any]] = {}
     for handler in handlers if isinstance(handlers, list) else ():
-        events.setdefault(str(as_table(handler, "a hook").get("event")), []).append(handler)
+        if isinstance(handler, dict) and isinstance(handler.get("event"), str):  # any other never fires
+            events.setdefault(handler["event"], []).append(handler)
     return events
 
 
@@ -234,10 +235,10 @@ def _landmark(handler: dict[str, Any]) -> str:
 def _note_differences(hook: Hook, target: Target) -> None:
     table = target.spec.hook
     notes = [table.note, table.project_note if target.project else table.user_note]
-    if hook.event in matchers.TOOL_EVENTS and hook.origin != target.name:
-        notes.append(table.tool_note)
     if relay.is_needed(hook, target):
         notes.append(relay.NOTE)
+    elif hook.event in matchers.TOOL_EVENTS and hook.origin != target.name:
+        notes.append(table.tool_note)
     if hook.event in table.unheard and hook.origin != target.name:
         notes.append(f"runs, but {target.spec.title} ignores its answer, so it can neither refuse nor tell the model")
     for note in filter(None, notes):

@@ -53,8 +53,8 @@ def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
     if table.matchers == "ours":
         names, lost = fired, []
     else:
-        names = [name for name, work in tools_of(target.spec).items() if {*work} <= {*fired}]
-        lost = [tool for tool in fired if not any(tool in tools_of(target.spec)[name] for name in names)]
+        names = tools.within(fired, tools_of(target.spec))
+        lost = tools.without_a_name(fired, names, tools_of(target.spec))
     names = [*names, *filter(None, of_servers.values())]
     if not names:
         raise LeftOut(f"no tool here is just what its matcher, {matcher}, names")

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from agent_assistant.assistants.dialects.fields import is_set
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Part, list_entry
 
@@ -12,7 +11,7 @@ def entries_for_rules(target: Target) -> list[Part]:
     files = (register.project if target.project else register.user) if register else ()
     if not register or not files:
         return []
-    file = next((file for file in files if is_set(target, file, (register.key,))), files[-1])
+    file = next((file for file in files if register.key in target.config(file)), files[-1])
     glob = f"{_folder(target)}/*{target.spec.rule.extension}"
     return [list_entry(file, (register.key,), glob, target.spec.config_seed)]
 

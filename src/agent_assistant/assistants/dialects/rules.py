@@ -58,8 +58,6 @@ def _from_the_top(rule: Rule) -> list[str]:
 
 def write(rule: Rule, target: Target) -> list[Output]:
     table, limit = target.spec.rule, target.spec.context.rule_limit
-    if rule.trigger != "always" and not table.has_scopes and rule.origin != target.name:
-        raise LeftOut(f"is not always on, and {target.spec.title} has no other kind of rule")
     header = HEADERS[table.dialect](rule, target)
     if rule.origin == target.name:
         header |= {"description": rule.description} | rule.as_written

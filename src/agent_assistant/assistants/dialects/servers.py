@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_assistant.assistants.dialects import anchoring, roots, server_shapes, switches, variables
-from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, is_set, to_theirs
+from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, to_theirs
 from agent_assistant.assistants.known import spec_of, well_known
 from agent_assistant.assistants.quirks import Draft, apply_quirks, from_named_variables
-from agent_assistant.assistants.target import LeftOut, Target
+from agent_assistant.assistants.target import LeftOut, Target, table_in
 from agent_assistant.assistants.wanted import Output, Part
 from agent_assistant.content.items import Server
 
@@ -124,7 +124,7 @@ def write(server: Server, target: Target) -> list[Output]:
 def _defined_elsewhere(name: str, target: Target) -> str:
     """The user's file that has a server of this name, if the assistant would merge ours with it."""
     others = (path for path in target.folders("server") if path != target.paths["server"])
-    return next((path for path in others if is_set(target, path, (target.spec.server.table, name))), "")
+    return next((path for path in others if name in table_in(target.config(path), target.spec.server.table)), "")
 
 
 def _with_root(server: Server, target: Target) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from functools import cache
 
 from agent_assistant.assistants.known import spec_of, well_known
 from agent_assistant.assistants.tables import Tools
-from agent_assistant.content.items import READING_TOOLS, WRITING_TOOLS
+from agent_assistant.assistants.target import Target
+from agent_assistant.content.items import READING_TOOLS, WRITING_TOOLS, Agent
 
 OURS = (*READING_TOOLS, *WRITING_TOOLS, "NotebookEdit", "Agent", "TodoWrite")
 # The names that no spec writes: older ones, and those of editors.
@@ -28,11 +29,26 @@ def from_theirs(tools: Iterable[str], origin: str = "") -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for tool in tools for name in _meanings(tool, origin)))
 
 
+def within(tools: Collection[str], table: Tools) -> list[str]:
+    """Those of theirs that do nothing but the work of these."""
+    return [name for name, work in table.items() if {*work} <= {*tools}]
+
+
 def to_theirs(tools: Collection[str], table: Tools) -> list[str]:
     """One of theirs is given only if all that it can do is allowed, and only if an earlier one does not do more."""
-    allowed = [name for name, work in table.items() if {*work} <= {*tools}]
+    allowed = within(tools, table)
     needed = [name for name in allowed if not any({*table[name]} < {*table[other]} for other in allowed)]
     return list(dict.fromkeys(name for tool in tools for name in needed if tool in table[name]))
+
+
+def note_lost(agent: Agent, tools: Iterable[str], target: Target) -> None:
+    if lost := ", ".join(tools):
+        target.note(agent, f"goes without tools that have no name here ({lost})")
+
+
+def without_a_name(tools: Iterable[str], given: Collection[str], table: Tools) -> list[str]:
+    """Those whose work none of the `given` does."""
+    return [tool for tool in tools if not any(tool in table[name] for name in given)]
 
 
 def _meanings(tool: str, origin: str) -> Iterable[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_assistant.assistants.dialects import roots
 from agent_assistant.assistants.known import spec_of
+from agent_assistant.assistants.quirks import not_expanded
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.base.formats import strings_in
 from agent_assistant.content.items import Server
@@ -37,7 +38,7 @@ def expandable(settings: dict[str, Any], server: Server, target: Target) -> dict
     is_for_its_shell = is_its_own and str(settings.get("command")).endswith("sh")
     for key in settings.keys() - {*expands, *(["args"] if is_for_its_shell else [])}:
         if "${" in str(settings[key]):
-            raise LeftOut(f"needs a variable expanded where {title} expands none")
+            raise not_expanded(target)
     return settings
 
 

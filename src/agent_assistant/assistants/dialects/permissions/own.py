@@ -7,7 +7,7 @@ import tomli
 
 from agent_assistant.assistants.dialects import syntax
 from agent_assistant.assistants.dialects.fields import as_table
-from agent_assistant.assistants.dialects.permissions import prefixes, reading, settings
+from agent_assistant.assistants.dialects.permissions import prefixes, reading
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base import jsonc
@@ -49,7 +49,7 @@ def _sources(target: Target) -> Iterator[tuple[str, str, Callable[[str], str]]]:
             name = slug(f"{target.name} {file.stem}")
             yield f"{place}/{file.name}", f"{name}.permissions{file.suffix}", str
     if place and dialect == "prefixes":
-        yield settings.of(target)[0], f"{target.name}.permissions.toml", _profile
+        yield target.permission_settings, f"{target.name}.permissions.toml", _profile
 
 
 def _lists(text: str) -> str:

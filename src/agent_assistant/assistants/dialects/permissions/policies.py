@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import syntax
 from agent_assistant.assistants.dialects.fields import as_list, as_table
-from agent_assistant.assistants.dialects.permissions import patterns, settings
+from agent_assistant.assistants.dialects.permissions import patterns
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, list_entry
 from agent_assistant.base.locations import APP
@@ -115,8 +115,8 @@ def _path_regex(path: str, letter: str, anything: str) -> str:
 
 def _named_in_settings(path: str, target: Target) -> list[Output]:
     """A project's rules are read only if `policyPaths` names them, and that list replaces the user's own folder."""
-    file, values = settings.of(target)
-    theirs = [entry for entry in _words(values.get("policyPaths")) if f"/{APP}-" not in entry]
+    file = target.permission_settings
+    theirs = [entry for entry in _words(target.config(file).get("policyPaths")) if f"/{APP}-" not in entry]
     users_folder = f"~/{target.spec.root}/{target.spec.permission.user}"
     is_replaced_already = bool(theirs) and users_folder not in theirs
     if target.project:

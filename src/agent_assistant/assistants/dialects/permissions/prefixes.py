@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from agent_assistant.assistants.dialects.permissions import guard, patterns, settings
+from agent_assistant.assistants.dialects.permissions import guard, patterns
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Part
 from agent_assistant.base.formats.keyed import lookup
@@ -146,7 +146,8 @@ def _call(pattern: list[Any], decision: Decision, justification: str = "") -> st
 
 def _in_profile(rules: list[Permit], target: Target) -> list[Output]:
     """Only a profile that is chosen already takes them. To choose one would replace someone's stricter sandbox."""
-    file, config = settings.of(target)
+    file = target.permission_settings
+    config = target.config(file)
     profile = str(config.get("default_permissions"))
     if not rules or "sandbox_mode" in config or not isinstance(lookup(config, ("permissions", profile)), dict):
         return []

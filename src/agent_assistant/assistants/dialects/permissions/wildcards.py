@@ -6,7 +6,6 @@ So only denials are written: a rule of ours that asks or allows would overrule a
 import json
 from itertools import product
 
-from agent_assistant.assistants.dialects.fields import value_at
 from agent_assistant.assistants.dialects.permissions import patterns
 from agent_assistant.assistants.target import LeftOut, Target
 from agent_assistant.assistants.wanted import Output, Part
@@ -42,7 +41,7 @@ def _file(target: Target) -> str:
     """Our rules have to be read after the others, and cannot join a `permission` that is a single word."""
     table, usual = target.spec.permission, target.paths["permission"]
     files = (usual, *(table.project_later if target.project else table.user_later))
-    values = [value_at(target, file, (KEY,)) for file in files]
+    values = [target.config(file).get(KEY) for file in files]
     last = max((number for number, value in enumerate(values) if value is not None), default=0)
     if not isinstance(values[last], str):
         return files[last]

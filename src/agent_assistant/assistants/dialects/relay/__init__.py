@@ -6,6 +6,7 @@ relay.sh stands between the two. Where an assistant has no list of hooks at all,
 
 import posixpath
 import shlex
+import sys
 from pathlib import Path
 
 from agent_assistant.assistants.dialects import matchers, shell
@@ -20,7 +21,8 @@ NOTE = "runs through a script that gives it Claude Code's JSON, which needs sh a
 
 def is_needed(hook: Hook, target: Target) -> bool:
     table = target.spec.hook
-    if table.relays_only_calls and hook.event not in matchers.TOOL_EVENTS:
+    has_no_shell = sys.platform == "win32" and not target.project  # a project's files are the same on every system
+    if table.relays_only_calls and (has_no_shell or hook.event not in matchers.TOOL_EVENTS):
         return False
     return bool(table.user_relay and hook.command) and hook.origin != target.name
 

@@ -29,36 +29,36 @@ END {
 # Prints the project's folder, and then a line for each call. One of the assistant's calls can be several.
 function calls(    roots, name) {
     read_call(input)
-    members(said["workspaceRoots"], roots)
-    print plain(either(said["working_dir"], roots[1]))
-    cwd = either(said["cwd"], either(said["working_dir"], quoted(ENVIRON["PWD"])))
+    members(at(said, "workspaceRoots"), roots)
+    print plain(either(at(said, "working_dir"), at(roots, 1)))
+    cwd = either(at(said, "cwd"), either(at(said, "working_dir"), quoted(ENVIRON["PWD"])))
     set(said, "hook_event_name", quoted(event))
-    set(said, "session_id", said["taskId"])
-    set(said, "tool_response", either(said["tool_output"], used["output"]))
+    set(said, "session_id", at(said, "taskId"))
+    set(said, "tool_response", either(at(said, "tool_output"), at(used, "output")))
     said["cwd"] = cwd
     if (event == "UserPromptSubmit") said["prompt"] = prompt()
     # These say the whole batch again, and a hook that searches the text would find the wrong call.
     delete said["tool_call"]; delete said["tool_result"]; delete said["preToolUse"]; delete said["postToolUse"]
-    name = tool in TOOLS ? TOOLS[tool] : tool
+    name = (tool in TOOLS) ? TOOLS[tool] : tool
     if (tool == "apply_patch") each_patched_file(arguments)
     else if (tool != "") each_call(name, arguments)
-    if (!printed) print tool == "" ? object(said) : tool_call(name, arguments)
+    if (tool == "") print object(said)
+    else if (!printed) print tool_call(name, arguments)
 }
 
 function read_call(text) {
     members(text, said)
-    members(either(said["tool_call"], said["tool_result"]), used)
-    tool = plain(either(said["tool_name"], used["name"]))
-    arguments = either(said["tool_input"], either(used["input"], "{}"))
+    members(either(at(said, "tool_call"), at(said, "tool_result")), used)
+    tool = plain(either(at(said, "tool_name"), at(used, "name")))
+    arguments = either(at(said, "tool_input"), either(at(used, "input"), "{}"))
 }
 
 function prompt(    parts, part, count, i, text) {
-    members(said["userPromptSubmit"], part)
-    if (said["prompt"] !~ /^\[/) return either(said["prompt"], either(part["prompt"], said["message"]))
-    count = members(said["prompt"], parts)
+    if (said["prompt"] !~ /^\[/) return either(at(said, "prompt"), at(said, "message"))
+    count = members(at(said, "prompt"), parts)
     for (i = 1; i <= count; i++) {
         members(parts[i], part)
-        text = text inside(part["text"])
+        text = text inside(at(part, "text"))
     }
     return "\"" text "\""
 }
@@ -69,7 +69,7 @@ function each_call(name, value,    fields, count, i, key) {
         if (value ~ /^"/) fields[SUBJECTS[name]] = value
         for (i = 1; i <= count; i++) each_call(name, fields[i])
         if (count) return
-        for (key in fields) if (key ~ BATCH) each_call(name, fields[key])
+        for (key in fields) if (key ~ BATCH) each_call(name, at(fields, key))
     }
     if (name ~ /^(Bash|Read|Write|Edit)$/) name = in_our_words(name, fields)
     if (name in SUBJECTS && fields[SUBJECTS[name]] == "") return
@@ -78,11 +78,12 @@ function each_call(name, value,    fields, count, i, key) {
 
 # Returns the tool's name, since one that only brings new text writes the whole file.
 function in_our_words(name, fields,    key, words, count, i) {
-    for (key in FIELDS) set(fields, FIELDS[key], fields[key])
-    fields["file_path"] = absolute(fields["file_path"])
-    count = members(fields["args"], words)
-    for (i = 1; i <= count; i++) fields["command"] = "\"" inside(fields["command"]) " " inside(words[i]) "\""
-    if (inside(fields["cwd"]) != "") said["cwd"] = fields["cwd"] = absolute(fields["cwd"])
+    for (key in FIELDS) set(fields, FIELDS[key], at(fields, key))
+    fields["file_path"] = absolute(at(fields, "file_path"))
+    count = members(at(fields, "args"), words)
+    for (i = 1; i <= count; i++)
+        fields["command"] = "\"" inside(at(fields, "command")) " " inside(words[i]) "\""
+    if (inside(at(fields, "cwd")) != "") said["cwd"] = fields["cwd"] = absolute(at(fields, "cwd"))
     if (name != "Edit" || fields["new_string"] == "") return name
     if (fields["old_string"] ~ /^"/ || fields["insert_line"] ~ /[0-9]/) return name
     fields["content"] = fields["new_string"]
@@ -116,15 +117,16 @@ function answer(    outer, inner, decision, reason) {
         return
     }
     members(input, outer)
-    members(outer["hookSpecificOutput"], inner)
-    decision = plain(either(inner["permissionDecision"], outer["decision"]))
-    reason = plain(either(inner["permissionDecisionReason"], either(outer["reason"], outer["stopReason"])))
+    members(at(outer, "hookSpecificOutput"), inner)
+    decision = plain(either(at(inner, "permissionDecision"), at(outer, "decision")))
+    reason = either(at(outer, "reason"), at(outer, "stopReason"))
+    reason = plain(either(at(inner, "permissionDecisionReason"), reason))
     if (decision == "deny" || decision == "block") refuse(reason)
     if (TAKES_OUR_ANSWERS) { printf "%s", input; return }
     if (decision == "ask") refuse("The user has to confirm this, so leave it to them. " reason)
     if (outer["continue"] == "false" && event !~ /Stop/) refuse(reason)
-    if (is_changed(inner["updatedInput"])) refuse("Use this input instead: " inner["updatedInput"])
-    print plain(inner["additionalContext"])
+    if (is_changed(at(inner, "updatedInput"))) refuse("Use this input instead: " inner["updatedInput"])
+    print plain(at(inner, "additionalContext"))
 }
 
 function is_changed(update,    before, after, key) {
@@ -146,12 +148,12 @@ function commands(    line, text, top, events, entries, entry, count, i, word) {
     while ((getline line < file) > 0) text = text line "\n"
     sub(/^[^{]*/, "", text)
     members(text, top)
-    members(top["hooks"], events)
-    count = members(events[event], entries)
+    members(at(top, "hooks"), events)
+    count = members(at(events, event), entries)
     for (i = 1; i <= count; i++) {
         members(entries[i], entry)
-        if (entry["matcher"] != "" && tool !~ plain(entry["matcher"])) continue
-        word = plain(entry["command"])
+        if (entry["matcher"] != "" && tool !~ plain(at(entry, "matcher"))) continue
+        word = plain(at(entry, "command"))
         gsub(/'/, "'\"'\"'", word)
         printf "'%s' ", word
     }
@@ -190,6 +192,9 @@ function object(list,    key, text) {
     for (key in list) if (list[key] != "") text = text (text == "" ? "" : ",") "\"" key "\":" list[key]
     return "{" text "}"
 }
+
+# Gawk 5.2 crashes if a function is handed an element that does not exist.
+function at(list, key) { return (key in list) ? list[key] : "" }
 
 function set(list, key, value) { if (list[key] == "") list[key] = value }
 
