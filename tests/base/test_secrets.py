@@ -1,13 +1,15 @@
 """The detector. Every value here is made up, and put together at run time so that no scanner takes it for real."""
 
+import random
 import re
+import string
 from base64 import b64encode
 
 import pytest
 
 from agent_assistant.base.secret_files import private_values, secrets_in_environment, secrets_in_file
 from agent_assistant.base.secret_paths import is_secret
-from agent_assistant.base.secrets import find_secrets, hide_secrets, hide_values
+from agent_assistant.base.secrets import _is_worth_a_scan, find_secrets, hide_secrets, hide_values
 
 RANDOM = "q7Lm2Xv9Kd4Rt8Wz1Nb6Hc3Jf5Pg0Ys2Ua7E"
 GITHUB = "ghp" + "_" + RANDOM
@@ -125,3 +127,18 @@ def test_variables_count_by_their_names_and_in_every_spelling():
 def test_files_of_credentials_are_known_by_name_in_any_folder_and_letter_case():
     assert all(map(is_secret, [".env", "api/.ENV.local", "prod.env", "keys/id_ed25519", "a/Server.PEM", ".ssh/config"]))
     assert not any(map(is_secret, ["env.py", "src/environment.ts", "docs/keys.md", "monkey"]))
+
+
+def test_a_long_name_of_plain_words_loads_no_scanner_and_a_key_does():
+    names = "npx @upstash/context7-mcp, react19-commander, api/v2/user_settings or DynamicOperationRequestFailure"
+    assert not _is_worth_a_scan(names)
+    pick = random.Random(0)
+    for alphabet in (
+        string.hexdigits[:16],
+        string.ascii_lowercase + string.digits,
+        string.ascii_letters + "0123456789-_",
+    ):
+        for length in (20, 32, 40):
+            keys = ("".join(pick.choices(alphabet, k=length)) for _ in range(2000))
+            keys = (key for key in keys if re.search(r"\d", key))
+            assert all(_is_worth_a_scan(f"{names} live_{key}") for key in keys)

@@ -30,7 +30,7 @@ def is_served_by_hub(target: Target) -> bool:
 def instruction_sources(target: Target, rule: Rule) -> dict[str, list[str]]:
     """For each assistant of the project that an always-on rule is meant for, the places from which it gets it."""
     names = dict.fromkeys((*target.peers, target.name))
-    peers = [target.sibling(name) for name in names if is_meant_for(rule, name)]
+    peers = [target if name == target.name else target.sibling(name) for name in names if is_meant_for(rule, name)]
     # Those that read only their own file come first, so that the others can make do with it.
     peers.sort(key=lambda peer: len(also_read(peer)))
     written: list[str] = []

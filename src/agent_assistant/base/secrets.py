@@ -60,8 +60,9 @@ _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|Priv
 _KEY_LINE = re.compile(
     r"""(?:\\[nr]|[\s"'`,+|>\#-]|\d{1,6}\ \||(?:Proc-Type|DEK-Info|Version|Comment):.*)*+([A-Za-z0-9+/]++={0,2})"""
 )
-# Loading Kingfisher takes 0.2 s, which text with no long and odd word need not pay.
-_WORTH_A_SCAN = re.compile(r"(?<![\w+/-])(?=[\w+/-]{16})[A-Za-z_+/-]*+\d|[A-Za-z]{28}")
+# Loading Kingfisher takes 0.2 s, and 3 s the first time, which text with no long and odd word need not pay.
+_LONG_WORD = re.compile(r"(?<![\w+/-])(?=[\w+/-]{16})[A-Za-z_+/-]*+\d[\w+/-]*+|[A-Za-z]{28,}+")
+_NAME_OF_WORDS = re.compile(r"[-_/]*+(?:(?:[A-Z]?[a-z]{2,14}+\d{0,2}+|v?\d{1,2}+)(?![a-z\d])[-_/]*+)++")
 _HIDDEN = re.compile(r"\[hidden: [^\]\n]{1,100}\]")
 
 
@@ -136,9 +137,14 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 def _known_shapes(text: str) -> Iterator[Secret]:
     is_loaded = _scanner.cache_info().currsize  # then to scan is quicker than to ask whether that is worth it
-    if is_loaded or _WORTH_A_SCAN.search(text):
+    if is_loaded or _is_worth_a_scan(text):
         found = list(_scanned(text))
-        yield from found if found and _WORTH_A_SCAN.search(text) else ()
+        yield from found if found and _is_worth_a_scan(text) else ()
+
+
+def _is_worth_a_scan(text: str) -> bool:
+    """Names such as `upstash/context7-mcp` are long, but not odd."""
+    return not all(_NAME_OF_WORDS.fullmatch(word[0]) for word in _LONG_WORD.finditer(text))
 
 
 def _scanned(text: str) -> Iterator[Secret]:

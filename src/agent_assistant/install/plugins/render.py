@@ -17,7 +17,7 @@ from agent_assistant.install.plugins import manifest
 from agent_assistant.install.plugins.calls import Calls, with_plain_tools
 from agent_assistant.install.plugins.names import named
 from agent_assistant.install.plugins.references import Resolver
-from agent_assistant.install.plugins.rewrite import Rewriter
+from agent_assistant.install.plugins.rewrite import Rewriter, may_change
 from agent_assistant.install.plugins.shared import SharedFiles, reading_right
 from agent_assistant.install.plugins.sources import Source, is_text, with_ignore_files
 from agent_assistant.install.plugins.whole import WholePlugin, folder_for, listed_item
@@ -130,7 +130,7 @@ class Rendering:
             item = with_plain_tools(item)
         if item.pack == BUILTIN or item.kind not in (*CALLED_BY_NAME, "rule") or not self._is_meant(item):
             return item
-        return self._rewriter(item.pack, item.plugin).item(item)
+        return self._rewriter(item.pack, item.plugin).item(item) if may_change(item) else item
 
     def _rewriter(self, pack: str, plugin: str) -> Rewriter:
         if (pack, plugin) not in self.rewriters:

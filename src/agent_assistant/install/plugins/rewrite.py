@@ -32,8 +32,6 @@ class Rewriter:
         self.source, self.target = shared.source, shared.target
 
     def item(self, item: Item) -> Item:
-        if not _may_change(item):
-            return item
         skill = posixpath.dirname(item.source) if isinstance(item, Skill) else None
         place = None if skill is None else self.shared.skills.get(skill)
         edit = partial(self._main_text, file=item.source, skill=skill, place=place)
@@ -194,7 +192,7 @@ class WholeRewriter(Rewriter):
         return reference.form in ("link", "up", "skill") and is_within(there, self.folder)
 
 
-def _may_change(item: Item) -> bool:
+def may_change(item: Item) -> bool:
     if item.extra or (isinstance(item, Command) and item.allowed_tools) or (isinstance(item, Skill) and item.assets):
         return True
     return _names_something(item.body) or _names_something(item.description)
