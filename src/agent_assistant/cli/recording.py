@@ -39,17 +39,17 @@ def run_and_remember(words: list[str]) -> None:
         try:
             cli.main()
         except SystemExit as end:
-            # A closed pipe or a full disk has cut the answer short, and Python knows how to end after those.
-            if output.has_failed or errors.has_failed or not isinstance(end.code, int):
-                raise
+            exit_code = end.code if isinstance(end.code, int) else 1
+            if output.has_failed or errors.has_failed:  # a closed pipe or a full disk has cut the answer short
+                os._exit(exit_code)
             sys.stdout.flush()
             sys.stderr.flush()
             watch.note_code(started)
             watch.stop()
             # A question, a wait, a fetch and a failure all go to stderr, and none of them is to be repeated.
             if watch.is_wanted and watch.is_repeatable and not errors.copy:
-                answers.remember(words, watch, answers.Answer(bytes(output.copy), end.code))
-            os._exit(end.code)  # all is closed, and freeing every item and file would take a twentieth of the run
+                answers.remember(words, watch, answers.Answer(bytes(output.copy), exit_code))
+            os._exit(exit_code)  # all is closed, and freeing every item and file would take a twentieth of the run
 
 
 def _copied(name: str) -> _Copying:

@@ -147,7 +147,7 @@ def test_the_next_run_ends_where_an_uninterrupted_one_would(run, home, use_pack,
             reset(home, broken)
             run(*UNINSTALL)
             assert snapshot(home) == pristine, f"write {number}, then uninstall"
-    assert number > 5
+    assert number > 10
 
 
 def test_files_that_a_power_cut_left_empty_are_made_again(run, home, use_pack):
