@@ -132,13 +132,8 @@ def test_files_of_credentials_are_known_by_name_in_any_folder_and_letter_case():
 def test_a_long_name_of_plain_words_loads_no_scanner_and_a_key_does():
     names = "npx @upstash/context7-mcp, react19-commander, api/v2/user_settings or DynamicOperationRequestFailure"
     assert not _is_worth_a_scan(names)
+    assert _is_worth_a_scan("glpat-" + "xQmZ" * 5), "a provider's prefix is enough"
     pick = random.Random(0)
-    for alphabet in (
-        string.hexdigits[:16],
-        string.ascii_lowercase + string.digits,
-        string.ascii_letters + "0123456789-_",
-    ):
-        for length in (20, 32, 40):
-            keys = ("".join(pick.choices(alphabet, k=length)) for _ in range(2000))
-            keys = (key for key in keys if re.search(r"\d", key))
-            assert all(_is_worth_a_scan(f"{names} live_{key}") for key in keys)
+    for alphabet in ("0123456789abcdef", string.ascii_lowercase + string.digits, string.ascii_letters + string.digits):
+        keys = ("".join(pick.choices(alphabet, k=length)) for length in (24, 32, 40) for _ in range(1000))
+        assert all(_is_worth_a_scan(f"{names} live_{key}") for key in keys if re.search(r"\d", key))

@@ -1,6 +1,6 @@
 """A library, rendered for one assistant."""
 
-from agent_assistant.assistants import dialects, imports, sharing
+from agent_assistant.assistants import dialects, sharing
 from agent_assistant.assistants.always_on import always_on
 from agent_assistant.assistants.spec import Spec
 from agent_assistant.assistants.target import LeftOut, Target
@@ -38,9 +38,8 @@ def _is_meant_for(item: Item, target: Target) -> bool:
     if not sharing.is_meant_for(item, target.name):
         target.skip(item, "its `targets` name other assistants")
         return False
-    own = target.own_instructions if isinstance(item, Rule) and item.trigger == "always" else ""
-    if own and item.body == imports.expanded(target.root / own, target.user_text(own)):
-        target.skip(item, f"is what your {own} says already")
+    if isinstance(item, Rule) and item.trigger == "always" and item.body == target.own_rules:
+        target.skip(item, f"is what your {target.own_instructions} says already")
         return False
     return True
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import tomli
 from msgspec.structs import replace
 
+from agent_assistant.assistants import imports
 from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
 from agent_assistant.base.locations import APP
@@ -113,6 +114,12 @@ class Target:
         if self.block_file:
             return self.instructions
         return "" if self.project else self.spec.instructions.own
+
+    @cached_property
+    def own_rules(self) -> str | None:
+        """The text of that file, with all that it imports."""
+        own = self.own_instructions
+        return imports.expanded(self.root / own, self.user_text(own)) if own else None
 
     def place(self, path: str) -> str:
         """A path of the root, for the model. A project's files are committed, so there it stays relative."""

@@ -144,7 +144,8 @@ def _known_shapes(text: str) -> Iterator[Secret]:
 
 def _is_worth_a_scan(text: str) -> bool:
     """Names such as `upstash/context7-mcp` are long, but not odd."""
-    return not all(_NAME_OF_WORDS.fullmatch(word[0]) for word in _LONG_WORD.finditer(text))
+    has_an_odd_word = not all(_NAME_OF_WORDS.fullmatch(word[0]) for word in _LONG_WORD.finditer(text))
+    return has_an_odd_word or bool(_MARKED_KEY.search(text))
 
 
 def _scanned(text: str) -> Iterator[Secret]:
