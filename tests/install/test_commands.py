@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 from pyfakefs.fake_filesystem import OSType
 
+from agent_assistant.base.locations import config_folder
 from agent_assistant.cli import COMMANDS
 from agent_assistant.install.state.root import Root
 from tests.files import git, snapshot, write
@@ -217,3 +218,10 @@ def test_diff_all_shows_the_files_that_install_all_writes(run, home, pack):
     shown = {one["path"] for one in json.loads(run("diff", "--all", "--json").stdout)}
     run("install", "--all")
     assert shown and all((home / path.removeprefix("~/")).exists() for path in shown)
+
+
+def test_a_broken_spec_is_not_blamed_on_the_item_that_was_being_read(run):
+    write(config_folder(), {"assistants/odd/assistant.toml": "not a spec"})
+    error = run("list", "skills", exit=1).stderr
+    assert "assistant.toml cannot be used" in error
+    assert "SKILL.md" not in error

@@ -20,6 +20,10 @@ SPEC_FILE = "assistant.toml"
 ALL = "all"
 
 
+class BrokenSpec(Failure):
+    """One of the user's own. It is met while something else is read, which is not to be blamed."""
+
+
 @cache
 def built_in() -> dict[str, Listing]:
     """In our order. Only the first paragraph of each spec is parsed, so that one more costs next to nothing."""
@@ -116,7 +120,7 @@ def _own_spec(name: str) -> Spec:
     try:
         return _checked(name, file.read_text("utf-8-sig"), file.parent)
     except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise Failure(f"{file} cannot be used: {error}. Mend it, or remove its folder.") from error
+        raise BrokenSpec(f"{file} cannot be used: {error}. Mend it, or remove its folder.") from error
 
 
 @cache

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.reading import read_item
-from agent_assistant.assistants.known import default_name
+from agent_assistant.assistants.known import BrokenSpec, default_name
 from agent_assistant.assistants.origins import WRITTEN_FOR, makers_of, origin_of
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure
@@ -151,6 +151,8 @@ class Pack:
         """A file that cannot be read stops the run: to go on without it would uninstall its item."""
         try:
             yield
+        except BrokenSpec:
+            raise
         except (Failure, ValueError, TypeError, OverflowError, RecursionError, msgspec.ValidationError) as error:
             stand_in = Item(name=Path(path).stem, description="", source=path, plugin=plugin)
             if path not in MANIFESTS and not self._selects(stand_in):
