@@ -245,3 +245,23 @@ def test_a_folder_that_cannot_be_renamed_into_place_is_filled_where_it_is(run, h
     monkeypatch.setattr(os, "rename", refuse_skills)
     run(*INSTALL)
     assert snapshot(home) == finished
+
+
+@pytest.mark.parametrize("name", ["00", "39"], ids=["in the first thread", "in the second"])
+def test_a_large_folder_with_a_file_that_fails_is_not_taken_for_installed(run, home, use_pack, monkeypatch, name):
+    use_pack({f"skills/s{number:02}/SKILL.md": "Text" for number in range(40)})
+    pristine, create = snapshot(home), os.open
+
+    def full_disk(path, flags, *rest, **options):
+        if f"s{name}/SKILL.md" in str(path) and flags & os.O_CREAT:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        return create(path, flags, *rest, **options)
+
+    with monkeypatch.context() as failing:
+        failing.setattr(os, "open", full_disk)
+        assert f"skills/s{name}/SKILL.md: {os.strerror(errno.ENOSPC)}" in run(*INSTALL, exit=1).output
+    run("status", "--check", exit=1)
+    run(*INSTALL)
+    assert len(list(home.glob(".codex/skills/*/SKILL.md"))) == 40
+    run(*UNINSTALL)
+    assert snapshot(home) == pristine
