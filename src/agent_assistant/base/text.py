@@ -5,14 +5,14 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from typing import Any
 
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-MARKUP = re.compile(r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`<\[]")
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+ESCAPES = r"\x1b\[[0-9;?]*[A-Za-z]"
+MARKUP = r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`<\[]"
 
 
 def printable(text: str) -> str:
     """With no colours, cursor movements or other control characters."""
-    return CONTROLS.sub("", ESCAPES.sub("", text))
+    return re.sub(CONTROLS, "", re.sub(ESCAPES, "", text))
 
 
 def decoded(data: bytes) -> str:
@@ -95,5 +95,5 @@ def one_line(text: str) -> str:
 
 def inline(text: str) -> str:
     """As one line of Markdown in which only code spans are markup: no HTML, link, image, heading or fence."""
-    escaped = MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text))
+    escaped = re.sub(MARKUP, lambda found: found["code"] or f"\\{found[0]}", one_line(text))
     return re.sub(r"^[#>~=+*_-]", r"\\\g<0>", escaped)

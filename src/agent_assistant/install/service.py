@@ -20,7 +20,6 @@ from agent_assistant.install.plan.consent import Approve, Consent
 from agent_assistant.install.plan.ignored import personal_files_in
 from agent_assistant.install.plan.model import Claims, Force, Goal, Plan, Step
 from agent_assistant.install.plan.planner import make_plan
-from agent_assistant.install.plan.project import Project
 from agent_assistant.install.plan.whose import is_our_output
 from agent_assistant.install.programs.offers import Programs
 from agent_assistant.install.state.load import load_record
@@ -269,6 +268,8 @@ class Job:
 
     def _rendered(self, items: list[Item], target: Target, extras: list[str], record: InstallRecord) -> Goal:
         if self.project:
+            from agent_assistant.install.plan.project import Project
+
             return Project(self.repository, record, self.folder_packs, self.programs).goal(target, items, extras)
         wanted, offers = self.programs.render(items, target)
         return Goal(target, wanted, extras, offers)

@@ -17,10 +17,10 @@ MAX_HEADER = 100_000
 PROSE = ("description", "argument-hint")  # here `#` starts no comment and `[` no list
 
 _HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n(|.*?\n)-{3,}+[ \t]*(?:\n|\Z)", re.S)
-_OPENED = re.compile(r"\s*---[ \t]*\n[ \t]*[a-z][\w-]*:")
+_OPENED = r"\s*---[ \t]*\n[ \t]*[a-z][\w-]*:"
 _ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:(?!//)).*)*)", re.M)
-_NESTED = re.compile(r"\s*[\w.-]+:(\s|$)")
-_QUOTED_KEY = re.compile(r"""(?m)^[ \t]+(?:"[^"\n]*"|'[^'\n]*')[ \t]*:""")
+_NESTED = r"\s*[\w.-]+:(\s|$)"
+_QUOTED_KEY = r"""(?m)^[ \t]+(?:"[^"\n]*"|'[^'\n]*')[ \t]*:"""
 _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
 _SIMPLE = r"""(?:"[ !#-\[\]-~]*"|'[ -&(-~]*')"""  # quoted, printable ASCII with no escape
 _QUOTED_LIST = re.compile(rf"[ \n]*\[(?:[ \n]*{_SIMPLE}[ \n]*,)*+(?:[ \n]*{_SIMPLE})?[ \n]*\][ \n]*")
@@ -35,7 +35,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 def parse(text: str) -> tuple[dict[str, Any], str]:
     """Split text with LF line ends into its header and its body."""
     found = _HEADER.match(text)
-    if not found and _OPENED.match(text):  # read as a body, it would lose its limits on tools or paths
+    if not found and re.match(_OPENED, text):  # read as a body, it would lose its limits on tools or paths
         raise Failure("its frontmatter has no closing `---` line")
     header = _unindented(found[1]) if found else ""
     if not found or not (_ENTRY.search(header) or not header.strip()):
@@ -75,12 +75,12 @@ def _value(key: str, text: str) -> Any:
     if not rest and (quoted := _QUOTED.fullmatch(first)):
         return quoted[1] or quoted[2] or ""
     if rest and not is_prose and not _COMMENT.sub("", first):
-        if _QUOTED_KEY.search(rest) and isinstance(table := _yaml(dedent(rest)), dict):
+        if re.search(_QUOTED_KEY, rest) and isinstance(table := _yaml(dedent(rest)), dict):
             return table
-        if _NESTED.match(rest):
+        if re.match(_NESTED, rest):
             return _mapping(dedent(rest))
         lines = [line.strip() for line in rest.splitlines() if line.strip()]
-        if all(line.startswith("- ") and not _NESTED.match(line[2:]) for line in lines):
+        if all(line.startswith("- ") and not re.match(_NESTED, line[2:]) for line in lines):
             return [_value(key, line[2:]) for line in lines]
     start = (first or rest.lstrip())[:1]
     if start and start in ("\"'|>" if is_prose else "\"'|>[{-#"):

@@ -1,14 +1,15 @@
-"""The name that each item takes where plugins have no namespaces. Every change of name is reported."""
+"""The name that each whole plugin takes, and each item where there are no namespaces. Every change is reported."""
 
 import hashlib
 import unicodedata
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants.render import CALLED_BY_NAME
+from agent_assistant.assistants.render import CALLED_BY_NAME, context_cost
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import claim
+from agent_assistant.assistants.wanted import Wanted, claim
 from agent_assistant.content.items import BUILTIN, Item, slug
+from agent_assistant.content.plugins import Plugin
 from agent_assistant.library.registry import OVERRIDES
 
 
@@ -64,3 +65,16 @@ def _spellable(item: Item, target: Target) -> Item:
 def _renamed(item: Item, name: str, reason: str, target: Target) -> Item:
     target.note(item, f"is installed as {name}, because {reason}")
     return replace(item, name=name)
+
+
+def folder_for(plugin: Plugin, target: Target) -> str:
+    """No skill has a dot in its name, so none of ours or of the user's can have this folder."""
+    return f"{target.spec.plugins.user}/{slug(plugin.name) or plugin.name.encode().hex()}.plugin"
+
+
+def listed_item(item: Item, target: Target) -> Wanted | None:
+    """An agent, command or skill of a whole plugin. It has no files of its own, but it costs context."""
+    if item.kind not in CALLED_BY_NAME:
+        return None
+    named = replace(item, name=f"{item.plugin}:{item.name}")
+    return Wanted(named.label, item.kind, [], "", context_cost(named, target), item.pack, f"plugin {item.plugin}")

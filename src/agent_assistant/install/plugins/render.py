@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -15,14 +16,16 @@ from agent_assistant.content.items import BUILTIN, Hook, Item, Note, Server, Ski
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.install.plugins import manifest
 from agent_assistant.install.plugins.calls import Calls, with_plain_tools
-from agent_assistant.install.plugins.names import named
+from agent_assistant.install.plugins.names import folder_for, listed_item, named
 from agent_assistant.install.plugins.references import Resolver
 from agent_assistant.install.plugins.rewrite import Rewriter, may_change
 from agent_assistant.install.plugins.shared import SharedFiles, reading_right
 from agent_assistant.install.plugins.sources import Source, is_text, with_ignore_files
-from agent_assistant.install.plugins.whole import WholePlugin, folder_for, listed_item
 from agent_assistant.install.programs.offers import Offer, leaves_its_plugin
 from agent_assistant.library.registry import OVERRIDES
+
+if TYPE_CHECKING:
+    from agent_assistant.install.plugins.whole import WholePlugin
 
 
 class Rendering:
@@ -69,7 +72,9 @@ class Rendering:
         named = [new for old, new in self.pairs if old == seen]
         return [one.outputs[0] for one in render(list(map(self._rewritten, named)), self.target)]
 
-    def _whole_plugin(self, pack: str, name: str) -> WholePlugin:
+    def _whole_plugin(self, pack: str, name: str) -> "WholePlugin":
+        from agent_assistant.install.plugins.whole import WholePlugin
+
         items = list(filter(self._is_in_whole, self._items_of(pack, name)))
         return WholePlugin(self.whole[pack, name], items, self.overrides, self.shared[pack])
 

@@ -6,12 +6,12 @@ import re
 from msgspec.structs import replace
 
 from agent_assistant.assistants import dialects
-from agent_assistant.assistants.render import CALLED_BY_NAME, context_cost
-from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.render import CALLED_BY_NAME
 from agent_assistant.assistants.wanted import File, Output, Wanted, claim
-from agent_assistant.content.items import Hook, Item, Server, slug
+from agent_assistant.content.items import Hook, Item, Server
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.install.plugins import code, manifest
+from agent_assistant.install.plugins.names import folder_for
 from agent_assistant.install.plugins.narrowing import Narrowing, hook_names
 from agent_assistant.install.plugins.references import Resolver
 from agent_assistant.install.plugins.rewrite import WholeRewriter
@@ -23,19 +23,6 @@ from agent_assistant.install.state.root import folders_of
 
 FOUND_UNLISTED = re.compile(r"skills/[^/]+/SKILL\.md")
 NEVER_HELD = (".github", ".gitmodules", HOOK_NAMES, ".claude-plugin/marketplace.json")
-
-
-def folder_for(plugin: Plugin, target: Target) -> str:
-    """No skill has a dot in its name, so none of ours or of the user's can have this folder."""
-    return f"{target.spec.plugins.user}/{slug(plugin.name) or plugin.name.encode().hex()}.plugin"
-
-
-def listed_item(item: Item, target: Target) -> Wanted | None:
-    """An agent, command or skill of a whole plugin. It has no files of its own, but it costs context."""
-    if item.kind not in CALLED_BY_NAME:
-        return None
-    named = replace(item, name=f"{item.plugin}:{item.name}")
-    return Wanted(named.label, item.kind, [], "", context_cost(named, target), item.pack, f"plugin {item.plugin}")
 
 
 class WholePlugin:

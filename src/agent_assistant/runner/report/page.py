@@ -111,7 +111,7 @@ def _environment() -> Environment:
 def _visible(value: object) -> object:
     """A character that could reorder or hide the text around it is spelled out, since a reviewer should see it."""
     if isinstance(value, str) and not isinstance(value, Markup):
-        return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], value.replace("\r\n", "\n"))
+        return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], value.replace("\r\n", "\n"))
     return value
 
 
