@@ -193,11 +193,19 @@ def _occasions(assistant, causes, handler):
     return [(cause, detail) for cause in causes for detail in ("rm", "ls") if not is_conditional or detail == "rm"]
 
 
+def _for_sh(command):
+    """On Windows, PowerShell may hand the command to Git Bash in a variable, as quoted strings that it joins."""
+    handed = re.search(r"\$env:\w+=('.*'); & .*/bash", command)
+    if not handed:
+        return command
+    return "".join(text.replace("''", "'") for text in re.findall(r"'((?:[^']|'')*)'", handed[1]))
+
+
 def _run(assistant, handler):
     if "exec" in handler or (assistant == "claude" and "args" in handler):
         words = [handler.get("exec") or handler["command"], *handler["args"]]
     else:
-        words = shlex.split(handler.get("bash") or handler["command"])
+        words = shlex.split(_for_sh(handler.get("bash") or handler["command"]))
     blocks = not (handler.get("async") and assistant in ("claude", "codex"))
     seconds = handler.get("timeoutSec", handler.get("timeout", 0)) / (1000 if assistant == "gemini" else 1)
     return tuple(words), blocks, seconds
