@@ -78,7 +78,7 @@ def skills():
 def assert_same_as_from_the_whole(run, home, monkeypatch):
     from_the_part = installed(home)
     run("uninstall", *ASSISTANTS)
-    remove(data_folder())
+    remove(data_folder() / "packs")
     monkeypatch.setattr(parts, "writer", lambda name, selection: None)
     run("install", *ASSISTANTS, "--allow-programs")
     assert "shared/style.md" in fetched()
@@ -197,7 +197,7 @@ def test_a_part_works_offline_and_widens_at_its_pin(run, home, tmp_path, serve):
     run("pack", "update")
     assert load_library().skills["xlsx"].body == "Newer."
     run("pack", "remove", "kit")
-    assert not data_folder().exists()
+    assert not (data_folder() / "packs").exists()
 
 
 def test_a_filter_that_is_widened_by_hand_is_fetched_by_install(run, home, serve):
@@ -254,7 +254,7 @@ def test_installing_at_once_into_a_project(run, serve):
     files.git(".", "init")
     run("pack", "add", url, "--only", "pdf", "--project", "--install", "claude")
     assert "skills/pdf/SKILL.md" in snapshot(".claude")
-    remove(data_folder())
+    remove(data_folder() / "packs")
     run("status", "--check", "--project")
 
 
