@@ -203,7 +203,15 @@ class Job:
                 name: self._goal(name, root, record, install, named) if name in install else None for name in names
             }
             forced = tuple(name for name in names if name in named and self.force)
-            plan = make_plan(root, record, goals, force=Force(forced), consent=consent, claims=cache(self.claims))
+            plan = make_plan(
+                root,
+                record,
+                goals,
+                force=Force(forced),
+                consent=consent,
+                claims=cache(self.claims),
+                records=self._records,
+            )
             return Outcome(names, goals, plan, plan_again=lambda: self._outcome(names, install, named))
         except Failure as error:
             return Outcome(names, error=str(error))
@@ -211,9 +219,13 @@ class Job:
             return Outcome(names, error=explain(error, "read", root))
 
     def _records(self) -> Iterator[tuple[Root, InstallRecord]]:
-        for root in {root.folder: root for root in map(self.root, all_names())}.values():
+        seen = set()
+        for name in all_names():
             with suppress(Failure, OSError):  # its own plan reports that
-                yield root, load_record(root)
+                root = self.root(name)
+                if root.folder not in seen:
+                    seen.add(root.folder)
+                    yield root, load_record(root)
 
     def claims(self) -> Claims:
         claims: Claims = {}

@@ -21,6 +21,7 @@ from agent_assistant.install.plan.files import (
     plan_wanted_file,
     stand_aside,
 )
+from agent_assistant.install.plan.folders import Records, plan_folders
 from agent_assistant.install.plan.model import Claims, Force, Goal, Plan, Want, is_claimed
 from agent_assistant.install.plan.originals import choose_what_to_restore, plan_restoring, take_over
 from agent_assistant.install.plan.parts import plan_shared_file
@@ -40,6 +41,7 @@ def make_plan(
     force: Force,
     consent: Consent,
     claims: Callable[[], Claims] = dict,
+    records: Records = list,
 ) -> Plan:
     """An assistant whose goal is None is uninstalled."""
     staying = {name: goal for name, goal in goals.items() if goal}
@@ -60,6 +62,7 @@ def make_plan(
     _plan_files(plan, wants.files | plan_copies(plan, staying))
     plan_restoring(plan)
     plan_displaced(plan, labels)
+    plan_folders(plan, records)
     _finish(plan)
     return plan
 
@@ -160,11 +163,7 @@ def _plan_files(plan: Plan, wants: dict[str, Want[File]]) -> None:
 
 
 def _finish(plan: Plan) -> None:
-    root, before, after = plan.root, plan.before, plan.after
-    created = [change.path for change in plan.changes if change.before is None]
-    plan.new_folders = sorted({folder for path in created for folder in root.missing_folders(path)})
-    after.folders = sorted({*before.folders, *plan.new_folders})
-    after.made = before.made or (root.missing_levels() if before.owners or after.owners else 0)
+    root, after = plan.root, plan.after
     if after.owners:
         lacks_ignore_file = root.is_folder(BACKUPS) and not root.has(f"{BACKUPS}/{IGNORE_FILE}")
         lacks_local_record = root.local_record and local_part(root, after) and not root.has(root.local_record)
