@@ -89,3 +89,47 @@ def test_qwens_own_denials_are_imported_under_each_of_their_names(run, home):
     run("install", "claude", "--project")
     denied = json.loads(Path(".claude/settings.json").read_text())["permissions"]["deny"]
     assert denied == ["Bash(git push *)", "Read(**/.env)"]
+
+
+def test_a_rule_that_would_never_match_is_reported_and_leaves_no_allowance_wider(run, use_pack):
+    denied, allowed = ["curl * | sh", "rm -rf $HOME", 'psql -c "drop *;"', "git push"], ["rm", "ls"]
+    use_pack({"permissions.toml": f"[deny]\ncommands = {json.dumps(denied)}\n[allow]\ncommands = {allowed}"})
+    for name in ("qwen", "opencode"):
+        assert re.search(r"left out: .*curl .*would never match", run("install", name, YES).stdout)
+    assert config_of("qwen", "settings.json")["permissions"] == {"deny": ["Bash(git push *)"], "allow": ["Bash(ls *)"]}
+    assert [*config_of("opencode", "opencode.json")["permission"]["bash *"]] == [f"{one} *" for one in denied[1:]]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text", "named"),
+    [
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            '\ufeff{"permission": {"edit": "ask",}} // mine',
+            "`permission` in",
+        ),
+        ("opencode", ".config/opencode/plugins/guard.ts", "code", ""),
+        ("kilo", ".config/kilo/kilo.jsonc", '{"permission": "ask"}', "`permission` in"),
+        ("cline", ".cline/hooks/PreToolUse", "code", ""),
+        ("cline", "Documents/Cline/Hooks/PreToolUse", "code", ""),
+        ("droid", ".factory/settings.json", '{"commandDenylist": ["rm"]}', "`commandDenylist` in"),
+        ("qwen", ".qwen/settings.json", '{"tools": {"exclude": ["edit"]}}', "`tools.exclude` in"),
+        ("goose", ".agents/plugins/mine/hooks/hooks.json", '{"hooks": {}}', ""),
+    ],
+)
+def test_import_names_the_guards_that_it_passes_over_and_none_of_ours(run, home, use_pack, name, path, text, named):
+    use_pack({"permissions.toml": PERMISSIONS})
+    run("install", name, YES)
+    assert "is not imported" not in run("import", name, "mine", exit=1).output
+    run("uninstall", name)
+    write(home, {path: text})
+    run("install", name, YES)
+    [line] = [line for line in run("import", name, "mine", exit=1).output.splitlines() if "is not imported" in line]
+    assert f"left out: {named} ~/{path}: ".replace("  ", " ") in line
+
+
+def test_a_projects_import_names_them_too_even_if_there_is_nothing_else(run):
+    commit(Path.cwd(), {"opencode.json": '{"permission": "ask"}', ".clinerules/hooks/PreToolUse": "code"})
+    said = run("import", "--project", "team", exit=1).output
+    assert "`permission` in opencode.json" in said and ".clinerules/hooks/PreToolUse" in said

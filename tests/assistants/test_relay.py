@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from agent_assistant.assistants.dialects import relay
 from tests.conftest import OUTER_ENV
 from tests.files import commit, snapshot, write
 from tests.system import needs_sh
@@ -28,11 +30,15 @@ def kimi_hooks(home):
     return tomllib.loads((home / ".kimi-code/config.toml").read_text())["hooks"]
 
 
+def handlers(file, event="PreToolUse"):
+    return [group["hooks"][0]["command"] for group in json.loads(Path(file).read_text())["hooks"][event]]
+
+
 @pytest.fixture
 def fire(run, use_pack, home):
     """Install a hook, and start it as the assistant does for this call of a tool."""
 
-    def fire(assistant, tool, arguments, files):
+    def fire(assistant, tool, arguments, files, mode="off"):
         use_pack(files)
         run("install", assistant, YES)
         call = {"tool_name": tool, "tool_input": arguments, "cwd": "/work"}
@@ -40,7 +46,10 @@ def fire(run, use_pack, home):
             command = f"sh {home}/.cline/hooks/PreToolUse.bash"
             call = {"workspaceRoots": [str(Path.cwd())], "tool_call": {"name": tool, "input": arguments}}
         elif assistant == "goose":
-            command = json.loads((home / GOOSE_HOOKS).read_text())["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+            command = handlers(home / GOOSE_HOOKS)[0]
+        elif assistant == "droid":
+            command = handlers(home / ".factory/settings.json")[0]
+            call["permission_mode"] = mode
         else:
             command = kimi_hooks(home)[0]["command"]
         env = {"HOME": str(home), "PATH": OUTER_ENV["PATH"]}
@@ -87,6 +96,7 @@ PATCH = "*** Begin Patch\n*** Update File: /a\n+x\n*** Delete File: /b c\n*** En
             [("Read", {"file_path": one}) for one in ("/a", "/b")],
         ),
         ("cline", "editor", {"path": "/a", "old_text": None, "new_text": TEXT}, [("Write", {"content": TEXT})]),
+        ("droid", "ApplyPatch", {"input": PATCH}, [("Edit", {"file_path": one}) for one in ("/a", "/b c")]),
         ("cline", "apply_patch", {"input": PATCH}, [("Edit", {"file_path": one}) for one in ("/a", "/b c")]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -111,6 +121,8 @@ def says(**answer):
     [
         ('echo "it\'s no" >&2; exit 2', "it's no"),
         (says(permissionDecision="deny", permissionDecisionReason='a "b"'), 'a "b"'),
+        (says(permissionDecision="deny", permissionDecisionReason="é — 不 🛑 \\u0041"), "é — 不 🛑 \\u0041"),
+        (says(additionalContext="\x01"), None),
         (says(permissionDecision="ask"), "has to confirm"),
         (says(permissionDecision="allow", updatedInput={"command": "ls -d"}), "ls -d"),
         ("""echo '{"continue": false, "stopReason": "enough"}'""", "enough"),
@@ -122,7 +134,8 @@ def says(**answer):
 )
 def test_every_way_to_refuse_is_understood_and_nothing_else_refuses(fire, command, reason):
     done = fire("goose", "shell", {"command": "ls"}, hooks(command))
-    assert done.returncode == (2 if reason else 0) and (reason or "") in done.stderr
+    has_failed = command.endswith(("exit 1", "program"))
+    assert done.returncode == (2 if reason else int(has_failed)) and (reason or "") in done.stderr
     answer = json.loads(fire("cline", "run_commands", {"commands": ["ls"]}, hooks(command)).stdout)
     assert ("overrideInput" in answer) == bool(reason) and (reason or "") in answer.get("context", "")
 
@@ -131,6 +144,79 @@ def test_every_way_to_refuse_is_understood_and_nothing_else_refuses(fire, comman
 def test_in_cline_a_matcher_holds_and_a_tool_that_may_need_no_input_is_cancelled(fire):
     assert json.loads(fire("cline", "read_files", {"files": ["a"]}, hooks("exit 2", matcher="Bash")).stdout) == {}
     assert json.loads(fire("cline", "db__drop", {}, hooks("exit 2")).stdout)["cancel"] is True
+
+
+@needs_sh
+def test_where_droid_would_not_ask_a_hook_that_asks_refuses(fire):
+    asks = hooks(says(permissionDecision="ask"))
+    assert '"ask"' in fire("droid", "Execute", {"command": "ls"}, asks).stdout
+    assert fire("droid", "Execute", {"command": "ls"}, asks, mode="auto-high").returncode == 2
+
+
+@needs_sh
+def test_an_input_that_is_only_spelled_otherwise_is_not_changed(fire):
+    same = hooks(says(updatedInput={"command": "ls é"}).replace("u00e9", "u00E9"))
+    assert fire("goose", "shell", {"command": "ls é"}, same).returncode == 0
+
+
+@needs_sh
+def test_cline_does_not_wait_for_what_a_hook_starts_in_the_background(fire, home):
+    later = '(sleep 3; touch "$HOME/ended") >/dev/null 2>&1 </dev/null &'
+    assert json.loads(fire("cline", "run_commands", "ls", hooks(later)).stdout) == {}
+    assert not (home / "ended").exists()
+
+
+@needs_sh
+@pytest.mark.parametrize("event", ["PreToolUse", "Stop"])
+def test_a_projects_hook_finds_its_files_from_a_subfolder(run, event):
+    files = hooks('sh "${CLAUDE_PLUGIN_ROOT}/guard.sh"', event) | {"guard.sh": "echo FOUND >&2; exit 2"}
+    commit(Path.cwd(), {"sub/a": ""} | {f"team/{name}": text for name, text in files.items()})
+    run("pack", "add", "team", "--project")
+    run("install", "droid", YES, "--project")
+    [command] = handlers(".factory/settings.json", event)
+    env = {"PATH": OUTER_ENV["PATH"], "CLAUDE_PROJECT_DIR": str(Path("sub").resolve())}
+    assert (
+        b"FOUND" in subprocess.run(["sh", "-c", command], input=b"{}", cwd="sub", env=env, capture_output=True).stderr
+    )
+
+
+@needs_sh
+def test_an_agreed_guard_keeps_its_relay_while_a_change_waits(run, home, use_pack):
+    use_pack(hooks("exit 2"))
+    run("install", "qwen", YES)
+    use_pack(hooks("other", "Stop"))
+    run("install", "qwen")
+    [command] = handlers(home / ".qwen/settings.json")
+    assert subprocess.run(["sh", "-c", command], input=b"{}", env={"PATH": OUTER_ENV["PATH"]}).returncode == 2
+
+
+@needs_sh
+def test_clines_script_takes_a_name_that_is_free_and_says_if_there_is_no_awk(run, home, use_pack):
+    folder = write(home / ".cline/hooks", {"PreToolUse.bash": "mine"})
+    use_pack({"permissions.toml": '[deny]\nread = [".env"]'})
+    run("install", "cline")
+    run("status", "--check")
+    done = subprocess.run(["sh", folder / "PreToolUse.sh"], input=b"{}", capture_output=True)
+    assert "no awk" in json.loads(done.stdout)["context"]
+    run("uninstall", "cline")
+    write(folder, {"PreToolUse.sh": "mine too"})
+    assert "would never run" in run("install", "cline").stdout
+
+
+@pytest.mark.parametrize("assistant", ["kimi", "cline", "goose", "droid", "qwen"])
+def test_on_windows_what_needs_a_posix_shell_is_left_out(run, home, use_pack, monkeypatch, assistant):
+    monkeypatch.setattr(relay, "sys", SimpleNamespace(platform="win32"))
+    files = {"guard.js": "", "permissions.toml": '[deny]\nread = [".env"]'}
+    use_pack(hooks('node "${CLAUDE_PLUGIN_ROOT}/guard.js"') | files)
+    said = run("install", assistant, YES).stdout
+    [line] = [line for line in said.splitlines() if relay.NO_SHELL in line]
+    assert "left out: hook" in line and ("permission" in line) == (assistant != "qwen")
+    assert not any(b"PreToolUse" in (data or b"") for _, data in snapshot(home).values())
+
+
+def test_a_tool_that_a_guard_misses_is_named(run, use_pack):
+    use_pack(hooks("guard", matcher="Write"))
+    assert "does not fire for ApplyPatch" in run("install", "droid", YES).stdout
 
 
 @needs_sh

@@ -121,3 +121,16 @@ def test_a_projects_denials_and_agents_md_turn_off_nothing_of_a_teammates(lab, r
     assert "HIDDEN" not in told and not (lab.project / "allowed").exists()
     for text in (told, lab.first_request("copilot").text):
         assert (text.count("TEAM-OWN-TEXT"), text.count("TEAM-RULE")) == (1, 1)
+
+
+def test_in_droid_a_guard_holds_from_a_subfolder_and_for_a_patch_and_asking_is_no_yes(lab, install):
+    guard = """grep -q held && echo '{"hookSpecificOutput": {"permissionDecision": "ask"}}'; exit 0"""
+    handler = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/guard.sh"'}
+    events = {"PreToolUse": [{"matcher": "Write|Edit", "hooks": [handler]}]}
+    install("droid", "project", {"guard.sh": guard, "hooks/hooks.json": json.dumps(events)})
+    model, settings, folder = "gpt-5.1-codex", lab.home / ".factory/settings.json", lab.project / "top"
+    settings.write_text(settings.read_text().replace('"scripted"', f'"{model}"'))  # which edits by patches
+    patches = [f"*** Begin Patch\n*** Add File: {folder}/{name}.new\n+x\n*** End Patch" for name in ("free", "held")]
+    script = [*(Tool("ApplyPatch", {"input": patch}) for patch in patches), Say()]
+    lab.run("droid", "exec", "--auto", "high", "-m", f"custom:{model}", input="hello", script=script, folder=folder)
+    assert [file.name for file in folder.glob("*.new")] == ["free.new"]

@@ -48,13 +48,16 @@ def _paths(spec: Spec) -> Iterator[tuple[str, str]]:
     optional["skill.project_aside"] = spec.skill.project_aside
     optional |= {f"{key}.replaced_by": getattr(spec, key).replaced_by for key in ("server", "hook")}
     optional["instructions.own"] = spec.instructions.own.removeprefix("../")  # it is only read
-    optional |= {f"hook.{key}": getattr(spec.hook, key) for key in ("user_relay", "project_relay", "dispatcher")}
+    optional |= {f"hook.{key}": getattr(spec.hook, key) for key in ("user_relay", "project_relay")}
     for key in ("server.user", "hook.user"):
         if optional[key] == spec.beside:
             del optional[key]
     yield from ((key, path) for key, path in optional.items() if path)
     yield from (("skill.hidden_by", path) for path in spec.skill.hidden_by)
     yield from (("permission", path) for path in (*spec.permission.user_later, *spec.permission.project_later))
+    yield from (("hook.dispatchers", f"event{ending}") for ending in spec.hook.dispatchers)
+    yield from (("not_imported", place.removeprefix("~/")) for place in spec.not_imported.user)
+    yield from (("not_imported", place) for place in spec.not_imported.project)
     yield from (("hook.remembered_in", path) for path in spec.hook.remembered_in[:1])
     yield from (("instructions.named_in", path) for path in spec.instructions.named_in[:1])
     yield from (("npm_package", path) for path in spec.npm_package)

@@ -16,6 +16,7 @@ from agent_assistant.assistants.tables import (
     Hooks,
     Instructions,
     Kind,
+    NotImported,
     Permissions,
     Plugin,
     Plugins,
@@ -108,6 +109,7 @@ class Spec(Listing, frozen=True, kw_only=True):
     files: Files = Files()
     any_script: Words = ()  # the kinds of item whose names need not be in Latin letters
     project: Project = Project()
+    not_imported: NotImported = NotImported()
     context: Context = Context()
 
     def kind(self, name: str) -> Kind:

@@ -105,7 +105,7 @@ class Hooks(Kind, frozen=True, kw_only=True):
     user_relay: str = ""  # a folder for the scripts that translate its JSON, if that is not Claude Code's
     project_relay: str = ""
     relays_only_calls: bool = False  # its JSON differs only in the names of tools
-    dispatcher: str = ""  # it runs one script for each event, with this ending, and never reads our file of hooks
+    dispatchers: Words = ()  # it runs an event's scripts that have these endings, and never reads our file of hooks
     unheard: Words = ()  # the events on which it ignores a hook's answer
     matches_prompts: bool = False  # a matcher on UserPromptSubmit is tried on the prompt
     moved_by: str = ""  # a variable under which it does not look in `user`
@@ -127,6 +127,7 @@ class Permissions(Kind, frozen=True, kw_only=True):
     aliases: dict[str, str] = {}  # its other names for that and for `Read`
     by_first_words: bool = False  # a command without a star stands for itself with any arguments
     has_stars: bool = True  # in a command
+    never_sees: str = ""  # a pattern for what it takes out of a command before it tries the rules
     colon_after_program: bool = False  # it spells `git push` as `git:push`
     absolute: str = "/"  # how a path from the top of the disk starts
     covers_folders: bool = False  # a folder's name stands for all that is in it
@@ -201,6 +202,13 @@ class Project(Table, frozen=True, kw_only=True):
     unless: Words = ()  # files that stop it from reading AGENTS.md. So the first that is free gets a copy of that.
     stays_at_top: bool = False  # it is not known to read the AGENTS.md of a folder below where it starts
     advice: str = ""
+
+
+class NotImported(Table, frozen=True, kw_only=True):
+    """Where guards can be that `import` does not read. Each is a glob for files, with `#KEY KEY` for their keys."""
+
+    user: Words = ()
+    project: Words = ()
 
 
 class Context(Table, frozen=True, kw_only=True):

@@ -208,6 +208,7 @@ class Permissions(Item, frozen=True, kw_only=True):
     rules: tuple[Permit, ...]
     allows: bool = False  # these rules need consent
     asked: tuple[str, ...] = ()  # the commands that they must not allow, because the same file wants them asked about
+    denied: tuple[str, ...] = ()  # and those that it denies
 
 
 class Note(Struct, frozen=True):

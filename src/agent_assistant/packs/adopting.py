@@ -32,6 +32,8 @@ def adopt(job: Job, place: Path) -> Gathering:
         found.gather()
         if not found.files and earlier:
             raise Failure("There is nothing to import that this project's packs do not have.")
+        if not found.files and found.staying:
+            raise Failure(f"There is nothing to import. A pack has no form for {', '.join(found.staying)}.")
         if not found.files:
             raise Failure("This repository has nothing for any assistant. Start with `agent-assistant pack new DIR`.")
         sources = [Source(path=path)]

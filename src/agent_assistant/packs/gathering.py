@@ -83,6 +83,7 @@ class Gathering(Import):
         self._shared_skills()
         for target in self.targets:
             self._programs(target)
+            self.name_what_stays(target)
             for kind in ("skill", "agent", "command", "rule"):
                 in_files = list(own_items(target, kind, self.ours, self.unreadable))
                 declared, in_files = self.declared(target, kind, in_files, self.repository.holds)

@@ -1,6 +1,7 @@
 """A pack made from the user's own set-up. Files are copied as they are, since packs are read in every dialect."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -14,9 +15,11 @@ from agent_assistant.assistants.dialects.permissions.own import own_permissions
 from agent_assistant.assistants.dialects.roots import Plugin
 from agent_assistant.assistants.origins import WRITTEN_FOR
 from agent_assistant.assistants.own import own_items
+from agent_assistant.assistants.passed_over import passed_over
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
-from agent_assistant.base.formats import Address
+from agent_assistant.base.errors import Failure
+from agent_assistant.base.formats import format_of
 from agent_assistant.base.secrets import Secret
 from agent_assistant.base.text import encodable
 from agent_assistant.content.items import TEXT_KINDS, Item, Note, Server
@@ -45,6 +48,7 @@ class Import:
         self.ours = {path for path, file in self.record.files.items() if not file.adopted}
         self.files: dict[str, File] = {}
         self.notes: list[Note] = []
+        self.staying: list[str] = []  # the guards that a pack has no form for
 
     def unreadable(self, path: str, cause: Exception) -> None:
         self.notes.append(Note(f"cannot be read: {cause}", self.root.show(path), skipped=True))
@@ -80,11 +84,33 @@ class Import:
         self._add_json(place, "hooks", found)
 
     def permissions(self, target: Target) -> Iterator[File]:
-        def our_parts(path: str) -> list[Address]:
-            parts = self.record.shared.get(path, Shared()).parts
-            return [address_of(key) for key, part in parts.items() if not part.adopted]
+        return own_permissions(target, self._without_ours, self.unreadable)
 
-        return own_permissions(target, self.ours, our_parts, self.unreadable)
+    def name_what_stays(self, target: Target) -> None:
+        recorded = {Path(self.root.locate(path)): path for path in (*self.record.files, *self.record.shared)}
+
+        def users_text(file: Path) -> str:
+            try:
+                return (
+                    self._without_ours(recorded[file]) if file in recorded else file.read_text("utf-8-sig", "replace")
+                )
+            except (OSError, Failure) as cause:
+                self.unreadable(os.path.relpath(file, self.root.folder), cause)
+                return ""
+
+        for file, key in passed_over(target, users_text):
+            shown = self.root.show(Path(os.path.relpath(file, self.root.folder)).as_posix())
+            reason = f"is not imported, so whatever it guards or allows stays with {target.spec.title} here"
+            self.staying.append(f"`{key}` in {shown}" if key else shown)
+            self.notes.append(Note(reason, self.staying[-1], skipped=True))
+
+    def _without_ours(self, path: str) -> str:
+        data = b"" if path in self.ours else self.root.read(path) or b""
+        shared = self.record.shared.get(path, Shared())
+        if data and (parts := [address_of(key) for key, part in shared.parts.items() if not part.adopted]):
+            data = format_of(path).erase_all(data, parts, shared.undo)[0]
+        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+        return "" if text == (shared.seed or "").strip() else text
 
     def declared(
         self, target: Target, kind: str, in_files: list[Item], may_read: Callable[[Path], bool]
@@ -135,6 +161,7 @@ class HomeImport(Import):
         self.add_hooks("hooks/hooks.json", self.own(hook_entries, target), target)
         for file in self.permissions(target):
             self._add(file.path, file.data)
+        self.name_what_stays(target)
         claims = cache(Job().claims)
         for kind in TEXT_KINDS:
             items = own_items(target, kind, self.ours, self.unreadable)

@@ -147,6 +147,8 @@ def write(hook: Hook, target: Target) -> list[Output]:
     anchoring.refuse_stray(hook, target)
     handler = _handler(hook, target)
     is_relayed = relay.is_needed(hook, target)
+    if relay.has_no_shell(target) and (is_relayed or handler.get("command", "") != hook.command):
+        raise LeftOut(relay.NO_SHELL)
     if is_relayed:
         handler["command"] = relay.around(handler["command"], hook.event, target)
     of_group = {key: handler.pop(key) for key in hook.as_written["group"] if is_going_back and key in handler}
@@ -160,7 +162,8 @@ def write(hook: Hook, target: Target) -> list[Output]:
             parent += (event,)
         text = json.dumps(entry, sort_keys=True)
         outputs.append(Part(target.paths["hook"], (*parent, element(_landmark(handler), text)), text, table.seed))
-    if is_relayed or table.dispatcher:
+    # Also for a hook that is not relayed: while it waits for consent, its agreed version may be.
+    if table.user_relay and not relay.has_no_shell(target):
         outputs += relay.files(event, target)
     _note_differences(hook, target)
     return outputs

@@ -61,6 +61,9 @@ def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
     lost += [choice for choice in choices if not of_servers[choice] and not _tools_matched(choice, origin)]
     if lost:
         target.note(hook, f"does not fire for tools that have no name of their own here ({', '.join(lost)})")
+    wider = [name for name, work in tools_of(target.spec).items() if name not in names and {*work} & {*fired}]
+    if wider and not lost and table.matchers != "ours":
+        target.note(hook, f"does not fire for {', '.join(wider)}, which can do more than its matcher names")
     joined = "|".join(names)
     return joined if table.matchers == "ours" and re.fullmatch(PLAIN_NAMES, joined) else f"^({joined})$"
 

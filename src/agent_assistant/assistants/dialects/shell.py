@@ -72,11 +72,11 @@ def _word(text: str, expanded: str) -> str:
     word, position = "", 0
     for found in re.finditer(expanded, text):
         reference = roots.PLACEHOLDER if re.fullmatch(roots.REFERENCE, found[0]) else found[0]
-        word += f'{_literal(text[position : found.start()])}"{reference}"'
+        word += f'{literal(text[position : found.start()])}"{reference}"'
         position = found.end()
-    return word + _literal(text[position:]) or "''"
+    return word + literal(text[position:]) or "''"
 
 
-def _literal(text: str) -> str:
-    # Some assistants expand $NAME as they load the file, in any quotes. They do not find it in two pieces.
+def literal(text: str) -> str:
+    """Quoted. Some assistants expand $NAME as they load the file, in any quotes. They do not find it in two pieces."""
     return re.sub(r"\$(?=[\w{])", "$''", shlex.quote(text)) if text else ""

@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from agent_assistant.assistants.dialects import hooks, shell
+from agent_assistant.assistants.dialects import hooks, relay, shell
 from agent_assistant.assistants.dialects.permissions import patterns
 from agent_assistant.assistants.known import default_name
 from agent_assistant.assistants.target import LeftOut, Target
@@ -21,6 +21,8 @@ def write(item: Permissions, target: Target) -> list[Output]:
         return []
     if not target.paths["hook"]:
         raise LeftOut(target.spec.hook.absent)
+    if relay.has_no_shell(target):
+        raise LeftOut(relay.NO_SHELL)
     rules = []
     for rule in item.rules:
         if rule.tool == "other" or (rule.decision == "ask" and not target.spec.permission.can_ask):

@@ -51,9 +51,16 @@ def write(item: Permissions, target: Target) -> list[Output]:
     table, outputs = target.spec.permission, list[Output]()
     if item.allows and table.no_allowing and item.origin != target.name:
         return []
+    lost = [command for command in (*item.asked, *item.denied) if patterns.never_matches(command, target)]
     for rule in item.rules:
-        texts = [rule.written] if item.origin == target.name and rule.written else _spelled(rule, table)
-        if not texts or (rule.decision == "ask" and not table.can_ask):
+        is_its_own = item.origin == target.name and rule.written
+        texts = [rule.written] if is_its_own else _spelled(rule, table)
+        is_translated_command = rule.tool == "command" and not is_its_own
+        if is_translated_command and patterns.never_matches(rule.pattern, target):
+            patterns.leave_out(rule, target, patterns.NEVER_MATCHES)
+        elif is_translated_command and any(patterns.may_overlap(rule.pattern, other) for other in lost):
+            patterns.leave_out(rule, target, "it would also allow a command whose limit is left out")
+        elif not texts or (rule.decision == "ask" and not table.can_ask):
             patterns.leave_out(rule, target)
         elif not table.can_ask and any(patterns.may_overlap(rule.pattern, other) for other in item.asked):
             patterns.leave_out(rule, target, "it would also allow a command that the pack wants asked about")

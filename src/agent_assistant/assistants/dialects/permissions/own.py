@@ -1,7 +1,7 @@
 """The permissions that a user or a repository has already, as files for a pack."""
 
 import json
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Callable, Iterator
 
 import tomli
 
@@ -12,27 +12,19 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure
-from agent_assistant.base.formats import Address, format_of
 from agent_assistant.content.items import DECISIONS, slug
 
 ENDINGS = {"prefixes": ".rules", "policies": ".toml"}
 
 
 def own_permissions(
-    target: Target,
-    our_files: Container[str],
-    our_parts: Callable[[str], Collection[Address]],
-    unreadable: Callable[[str, Exception], None],
+    target: Target, users_text: Callable[[str], str], unreadable: Callable[[str, Exception], None]
 ) -> Iterator[File]:
-    """Each is in the assistant's own form, so that it goes back whole. `our_parts` are what we wrote in a file."""
+    """Each is in the assistant's own form, so that it goes back whole. `users_text` leaves out what we wrote."""
     for path, name, extract in _sources(target):
-        if path in our_files:
-            continue
         try:
-            data = target.user_text(path).encode()
-            if data and (parts := our_parts(path)):
-                data = format_of(path).erase_all(data, parts, "")[0]
-            text = extract(data.decode()) if data else ""
+            whole = users_text(path)
+            text = extract(whole) if whole else ""
             if text and list(reading.read(name, name, text, target.name)):
                 yield File(name, f"{text}\n".encode())
         except (OSError, ValueError, TypeError, Failure) as cause:

@@ -13,6 +13,7 @@ ANYWHERE = "**/"
 ANY_ARGUMENTS = " *"
 PRINTERS = ("cat", "head", "tail", "less", "more", "nl", "tac", "bat", "base64", "xxd", "od", "strings")
 LETTER_CLASS = re.compile(r"\[[!^]?[\w.-]+\]")
+NEVER_MATCHES = "would never match, because a line is split into commands and words before the rules are tried"
 _GLOB = re.compile(rf"\*\*/|\*\*|\*|\?|{LETTER_CLASS.pattern}|.")
 
 
@@ -78,6 +79,12 @@ def path_regex(path: str, letter: str = "[^/]", slash: str = "/", anything: str 
         return meanings.get(found[0]) or escaped(found[0])
 
     return _GLOB.sub(meaning, path.removesuffix("/**"))
+
+
+def never_matches(command: str, target: Target) -> bool:
+    """Whether the assistant takes something that this names out of a line before it tries the rules."""
+    unseen = target.spec.permission.never_sees
+    return bool(unseen and re.search(unseen, command))
 
 
 def leave_out(rule: Permit, target: Target, reason: str = "") -> None:

@@ -29,11 +29,12 @@ def read(name: str, path: str, text: str, origin: str = "", **provenance: Any) -
         limiting = [rule for rule in limiting if rule not in asking]
         limiting += [replace(rule, written="") for rule in asking if rule.tool == "command"]
     asked = tuple(rule.pattern for rule in rules if (rule.decision, rule.tool) == ("ask", "command"))
+    denied = tuple(rule.pattern for rule in rules if (rule.decision, rule.tool) == ("deny", "command"))
     shared: dict[str, Any] = provenance | {"origin": author, "templated": False}
     if limiting:
         yield Permissions(name=slug(name), description=_summary(limiting), rules=tuple(limiting), **shared)
     if allowing:
-        shared |= {"rules": tuple(allowing), "allows": True, "asked": asked}
+        shared |= {"rules": tuple(allowing), "allows": True, "asked": asked, "denied": denied}
         yield Permissions(name=slug(f"{name} allowed"), description=_summary(allowing), **shared)
 
 

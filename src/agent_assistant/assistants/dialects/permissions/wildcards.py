@@ -23,9 +23,12 @@ def write(item: Permissions, target: Target) -> list[Output]:
             patterns.leave_out(rule, target)
         elif rule.decision == "ask":
             patterns.leave_out(rule, target, f"in {target.spec.title} it would overrule a rule that denies")
-        for tool, pattern in _denied(rule):
-            address = (KEY, _own_key(tool, target), pattern.replace("{", "?"))  # {file:...} would be filled in
-            outputs.append(Part(file, address, json.dumps("deny"), target.spec.config_seed))
+        elif rule.tool == "command" and patterns.never_matches(rule.pattern, target):
+            patterns.leave_out(rule, target, patterns.NEVER_MATCHES)
+        else:
+            for tool, pattern in _denied(rule):
+                address = (KEY, _own_key(tool, target), pattern.replace("{", "?"))  # {file:...} would be filled in
+                outputs.append(Part(file, address, json.dumps("deny"), target.spec.config_seed))
     return outputs
 
 
@@ -51,8 +54,6 @@ def _file(target: Target) -> str:
 
 
 def _denied(rule: Permit) -> list[tuple[str, str]]:
-    if rule.decision != "deny" or rule.tool == "other":
-        return []
     if rule.tool == "command":
         return [("bash", rule.pattern)]
     path = rule.pattern.removeprefix(patterns.ANYWHERE).removesuffix("/**")

@@ -12,6 +12,7 @@ BEGIN {
     table("after=new_string new_text=new_string new_str=new_string", FIELDS)
     BATCH = "^(commands|files|file_paths|paths|queries|requests)$"
     TAKES_OUR_ANSWERS = @TAKES_OUR_ANSWERS@
+    NEVER_ASKS = "^auto-(low|medium|high)$"  # the modes in which Droid takes a hook's "ask" for a yes
     REFUSED = 3
 }
 
@@ -40,7 +41,7 @@ function calls(    roots, name) {
     # These say the whole batch again, and a hook that searches the text would find the wrong call.
     delete said["tool_call"]; delete said["tool_result"]; delete said["preToolUse"]; delete said["postToolUse"]
     name = (tool in TOOLS) ? TOOLS[tool] : tool
-    if (tool == "apply_patch") each_patched_file(arguments)
+    if (tool == "apply_patch" || tool == "ApplyPatch") each_patched_file(arguments)
     else if (tool != "") each_call(name, arguments)
     if (tool == "") print object(said)
     else if (!printed) print tool_call(name, arguments)
@@ -122,20 +123,27 @@ function answer(    outer, inner, decision, reason) {
     reason = either(at(outer, "reason"), at(outer, "stopReason"))
     reason = plain(either(at(inner, "permissionDecisionReason"), reason))
     if (decision == "deny" || decision == "block") refuse(reason)
+    if (decision == "ask" && !can_ask()) refuse("The user has to confirm this, so leave it to them. " reason)
     if (TAKES_OUR_ANSWERS) { printf "%s", input; return }
-    if (decision == "ask") refuse("The user has to confirm this, so leave it to them. " reason)
     if (outer["continue"] == "false" && event !~ /Stop/) refuse(reason)
     if (is_changed(at(inner, "updatedInput"))) refuse("Use this input instead: " inner["updatedInput"])
     print plain(at(inner, "additionalContext"))
+}
+
+function can_ask() {
+    read_call(call)
+    return TAKES_OUR_ANSWERS && plain(at(said, "permission_mode")) !~ NEVER_ASKS
 }
 
 function is_changed(update,    before, after, key) {
     read_call(call)
     members(arguments, before)
     members(update, after)
-    for (key in after) if (after[key] != before[key]) return 1
+    for (key in after) if (comparable(after[key]) != comparable(at(before, key))) return 1
     return 0
 }
+
+function comparable(value) { return value ~ /^"/ ? "\"" plain(value) : value }
 
 function refuse(text) {
     print text
@@ -202,13 +210,34 @@ function either(first, second) { return first == "" || first == "null" ? second 
 
 function inside(string) { return string ~ /^"/ ? substr(string, 2, length(string) - 2) : "" }
 
-function plain(string,    text, letter, known) {
-    for (string = inside(string); match(string, /\\[^u]/); string = substr(string, RSTART + 2)) {
-        letter = substr(string, RSTART + 1, 1)
-        known = index("ntrbf", letter)
-        text = text substr(string, 1, RSTART - 1) (known ? substr("\n\t\r\b\f", known, 1) : letter)
+function plain(string,    text) {
+    for (string = inside(string); match(string, /\\(u[dD][89abAB]..\\u....|u....|.)/); ) {
+        text = text substr(string, 1, RSTART - 1) unescaped(substr(string, RSTART + 1, RLENGTH - 1))
+        string = substr(string, RSTART + RLENGTH)
     }
     return text string
+}
+
+# What stands for a letter after a backslash. Python writes all but ASCII as one or two codes of UTF-16.
+function unescaped(code,    known) {
+    if (length(code) > 5) return utf8(65536 + hex(substr(code, 2, 4)) % 1024 * 1024 + hex(substr(code, 8)) % 1024)
+    if (length(code) > 1) return utf8(hex(substr(code, 2)))
+    known = index("ntrbf", code)
+    return known ? substr("\n\t\r\b\f", known, 1) : code
+}
+
+function hex(digits,    i, number) {
+    for (i = 1; i <= 4; i++) number = number * 16 + index("123456789abcdef", tolower(substr(digits, i, 1)))
+    return number
+}
+
+function utf8(number,    bytes, room) {
+    if (number < 128) return number < 9 ? " " : sprintf("%c", number)  # a \001 would be taken for a refusal
+    for (room = 64; number >= room; room /= 2) {
+        bytes = sprintf("%c", 128 + number % 64) bytes
+        number = int(number / 64)
+    }
+    return sprintf("%c", 256 - 2 * room + number) bytes
 }
 
 function quoted(text) {

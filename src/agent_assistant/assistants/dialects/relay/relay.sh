@@ -1,7 +1,8 @@
 # Installed by agent-assistant. Runs a hook that was written for Claude Code's JSON, in an assistant that has its own.
-# Arguments: the event, and the hook's command. Every way to refuse comes out as status 2, with the reason on stderr.
+# Arguments: the event, the hook's command, and the folder of the project that it is installed in, if any.
+# Every way to refuse comes out as status 2, with the reason on stderr. A hook that fails comes out as status 1.
 
-event=$1 command=$2 translator=${0%.sh}.awk
+event=$1 command=$2 top=$3 translator=${0%.sh}.awk
 
 refuse() {
     printf '%s\n' "$@" "A hook refused this." >&2  # a refusal without a word can be taken for none
@@ -15,14 +16,15 @@ calls=$(translate calls "$event") || exit 1
 
 printf '%s\n' "$calls" | {
     IFS= read -r project
-    cd "${project:-.}" || exit 1
+    cd "${top:-${project:-.}}" || exit 1
     export CLAUDE_PROJECT_DIR="$PWD"
+    status=0
     while IFS= read -r call; do
         answer=$(printf '%s\n' "$call" | sh -c "$command")
         case $? in
             0) ;;
             2) refuse ;;
-            *) continue ;;
+            *) status=1; continue ;;
         esac
         said=$(printf '%s\n%s\n' "$call" "$answer" | translate answer "$event")
         case $? in
@@ -30,4 +32,5 @@ printf '%s\n' "$calls" | {
             3) refuse "$said" ;;
         esac
     done
+    exit $status
 }
