@@ -4,7 +4,6 @@ AGENTS.md and the skills in a folder that assistants share are standards of thei
 """
 
 import posixpath
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,46 +20,33 @@ from agent_assistant.assistants.wanted import File, claim
 from agent_assistant.content.items import TEXT_KINDS, Item, Note, Rule, slug
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.tree import Tree, read_text
-from agent_assistant.content.screen.redact import Redactor
 from agent_assistant.install.imported import IMPORTED, Imported, Original
-from agent_assistant.install.own_programs import (
-    VS_CODE,
-    Entry,
-    hook_entries,
-    server_entries,
-    stands_for,
-    vs_code_entries,
-)
 from agent_assistant.install.state.record import digest
-from agent_assistant.install.state.root import Root
 from agent_assistant.library.pack import Pack
-from agent_assistant.packs.importer import Import, place_in_pack
+from agent_assistant.packs.gathered_programs import GatheredPrograms
+from agent_assistant.packs.importer import RepositoryImport, place_in_pack
 from agent_assistant.packs.prose import what_is_new
 
 VARIANTS = ".variants"  # a pack's hidden folders hold no items
 
 
-class Gathering(Import):
+class Gathering(RepositoryImport):
     def __init__(self, repository: Repository, gathered: Imported | None = None) -> None:
         """`gathered` is what an earlier import took."""
-        super().__init__(Root(repository.folder, is_project=True), Redactor())
-        self.repository, self.imported, self.is_first = repository, Imported(), not gathered
+        super().__init__(repository, gathered)
+        self.is_first = not gathered
         self.targets = [Target(name, repository.folder, user_text=repository.text) for name in all_names()]
-        self.seen = {*self.ours, *(gathered.originals if gathered else ())}  # real paths, so that a link counts once
         self.items: dict[str, Item] = {}  # by the name that each takes
         self.texts: dict[str, list[str]] = {}  # all the instructions of each folder so far
-        self.origins: dict[str, list[str]] = {}
-        self.programs: list[Item] = []
+        self.programs = GatheredPrograms(self)
         self.rule_names: set[str] = set()  # in the project's other packs
-        self.permission_texts: list[str] = []  # the same
         self.in_place: list[str] = []  # the AGENTS.md files
         self.shared_skills = ""  # their folder, if there are any
 
     def count_as_gathered(self, packs: list[Pack]) -> None:
         """What the project's packs have is not taken again, and nothing new hides behind one of their names."""
         for pack in packs:
-            self.programs += [*pack.items("server"), *pack.items("hook")]
-            self.permission_texts += [pack.tree.text(item.source) for item in pack.items("permission")]
+            self.programs.count_as_gathered(pack)
             for item in (item for kind in TEXT_KINDS for item in pack.items(kind)):
                 source = self.repository.path_of(Path(pack.tree.locate(item.source)).resolve())
                 self.seen.add(source)
@@ -82,7 +68,7 @@ class Gathering(Import):
         self._instructions()
         self._shared_skills()
         for target in self.targets:
-            self._programs(target)
+            self.programs.gather(target)
             self.name_what_stays(target)
             for kind in ("skill", "agent", "command", "rule"):
                 in_files = list(own_items(target, kind, self.ours, self.unreadable))
@@ -91,21 +77,11 @@ class Gathering(Import):
                     self._gather_declared(item, data, target)
                 for item in in_files:
                     self._gather_item(item, target)
-        self._vs_code_servers()
+        self.programs.gather_from_vs_code()
         self._note_what_packages_keep()
         if self.files or self.imported.originals or self.shared_skills or (self.in_place and self.is_first):
             self.files[IMPORTED] = File(IMPORTED, self.imported.encode())
             self.say_origins(self.origins)
-
-    def _is_new(self, path: str) -> bool:
-        """Whether the team commits this file, and it has not been met under another name."""
-        real = self.repository.real(path)
-        if real in self.seen:
-            return False
-        self.seen.add(real)
-        if real not in self.repository.files:
-            self.notes.append(Note("git ignores it, or it is outside the repository", path, skipped=True))
-        return real in self.repository.files
 
     def _original(self, path: str, target: Target, item: str = "", variant: str = "") -> None:
         self.imported.originals[path] = Original(target.name, digest(self.root.read(path) or b""), item, variant)
@@ -113,11 +89,11 @@ class Gathering(Import):
     def _instructions(self) -> None:
         names = {name: target for target in reversed(self.targets) for name in instruction_files(target)}
         for folder in self.repository.folders_with([HUB, *names]):
-            if self.repository.text(folder + HUB) and self._is_new(folder + HUB):
+            if self.repository.text(folder + HUB) and self.is_new(folder + HUB):
                 self.in_place.append(folder + HUB)
                 self.texts.setdefault(folder, []).extend(self._texts_of(folder + HUB))
             for name, target in sorted(names.items(), key=lambda pair: self.targets.index(pair[1])):
-                if self.repository.text(folder + name) and self._is_new(folder + name):
+                if self.repository.text(folder + name) and self.is_new(folder + name):
                     self._instruction_file(folder, self.repository.real(folder + name), target)
 
     def _texts_of(self, path: str) -> list[str]:
@@ -178,13 +154,13 @@ class Gathering(Import):
         for target in self.targets:
             for skill in own_items(target, "skill", self.ours) if SHARED_SKILLS in target.folders("skill") else ():
                 real = self.repository.real(skill.source)
-                if real.startswith(f"{folder}/") and self._is_new(real):
+                if real.startswith(f"{folder}/") and self.is_new(real):
                     self.shared_skills = folder
                     self.items.setdefault(claim("skill", skill.name), replace(skill, source=real))
 
     def _gather_item(self, item: Item, target: Target) -> None:
         is_loaded = item.kind != "rule" or item.source.endswith(target.spec.rule.extension)
-        if not is_loaded or not self._is_new(item.source):
+        if not is_loaded or not self.is_new(item.source):
             return
         item = replace(item, source=self.repository.real(item.source))
         if isinstance(item, Rule):
@@ -250,52 +226,6 @@ class Gathering(Import):
             path = f"{posixpath.dirname(place)}/{name}" if name else place
             self.files[path] = replace(file, path=path)
         self.origins.setdefault(target.name, []).append(place)
-
-    def _programs(self, target: Target) -> None:
-        """The first assistant's go in the usual files, and each other's in files of its name."""
-        adds = partial(self._adds, name=target.name, title=target.spec.title)
-        servers = list(filter(adds, self.own(server_entries, target)))
-        hooks = list(filter(adds, self.own(hook_entries, target)))
-        for_servers = f"{target.name}.mcp.json" if "mcp.json" in self.files else "mcp.json"  # .mcp.json may be ignored
-        for_hooks = f"hooks/{target.name}.hooks.json" if "hooks/hooks.json" in self.files else "hooks/hooks.json"
-        self.add_servers(for_servers, servers)
-        self.add_hooks(for_hooks, hooks, target)
-        permissions = {
-            file.path: file for file in self.permissions(target) if file.data.decode() not in self.permission_texts
-        }
-        self.files |= permissions
-        for place in (for_servers, for_hooks, *permissions):
-            if place in self.files:
-                self.origins.setdefault(target.name, []).append(place)
-
-    def _vs_code_servers(self) -> None:
-        servers = []
-        for entry in vs_code_entries(self.root):
-            if entry.needs_vs_code:
-                stays = f"has a value that only VS Code fills in, so it stays in {entry.path}"
-                self.notes.append(Note(stays, f"server {entry.name}", skipped=True))
-            elif self._adds(entry, VS_CODE, "VS Code"):
-                servers.append(entry)
-        self.add_servers(f"{VS_CODE}.mcp.json", servers)
-
-    def _adds(self, entry: Entry, name: str, title: str) -> bool:
-        """Whether the entry is the team's, and has a program that none before it had."""
-        if self.repository.real(entry.path) not in self.repository.files:
-            self._is_new(entry.path)
-            return False
-        try:
-            new = [item for item in entry.items() if not any(stands_for(one, item) for one in self.programs)]
-        except ValueError as cause:
-            self.unreadable(entry.path, cause)
-            return False
-        for item in new:
-            if item.kind == "server" and item.label in (one.label for one in self.programs):
-                self.imported.keeps.setdefault(name, []).append(item.label)
-                kept = f"differs in {entry.path}, and both are kept: {title} keeps its own"
-                self.notes.append(Note(kept, item.label))
-                return False
-        self.programs += new
-        return bool(new)
 
     def _note_what_packages_keep(self) -> None:
         places = {target.paths[kind] for target in self.targets for kind in target.paths if target.paths[kind]}

@@ -16,6 +16,7 @@ from agent_assistant.assistants.dialects.roots import Plugin
 from agent_assistant.assistants.origins import WRITTEN_FOR
 from agent_assistant.assistants.own import own_items
 from agent_assistant.assistants.passed_over import passed_over
+from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base.errors import Failure
@@ -26,6 +27,7 @@ from agent_assistant.content.items import TEXT_KINDS, Item, Note, Server
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen import hide
 from agent_assistant.content.screen.redact import Redactor
+from agent_assistant.install.imported import Imported
 from agent_assistant.install.own_programs import Entry, hook_entries, server_entries
 from agent_assistant.install.plan.model import is_claimed
 from agent_assistant.install.service import Job
@@ -148,6 +150,26 @@ class Import:
         if table:
             text = json.dumps({key: table}, indent=2, ensure_ascii=False)
             self.files[path] = File(path, f"{text}\n".encode(errors="backslashreplace"))
+
+
+class RepositoryImport(Import):
+    """From a repository, where only what the team commits counts."""
+
+    def __init__(self, repository: Repository, gathered: Imported | None) -> None:
+        super().__init__(Root(repository.folder, is_project=True), Redactor())
+        self.repository, self.imported = repository, Imported()
+        self.seen = {*self.ours, *(gathered.originals if gathered else ())}  # real paths, so that a link counts once
+        self.origins: dict[str, list[str]] = {}
+
+    def is_new(self, path: str) -> bool:
+        """Whether the team commits this file, and it has not been met under another name."""
+        real = self.repository.real(path)
+        if real in self.seen:
+            return False
+        self.seen.add(real)
+        if real not in self.repository.files:
+            self.notes.append(Note("git ignores it, or it is outside the repository", path, skipped=True))
+        return real in self.repository.files
 
 
 class HomeImport(Import):
