@@ -14,4 +14,6 @@ REQUEST = Request(
 
 
 def take_turn(text, **changes):
-    return parse_seat(text).take_turn(replace(REQUEST, **changes))
+    seat, request = parse_seat(text), replace(REQUEST, **changes)
+    seat.require_same_provider(request)
+    return seat.take_turn(request)

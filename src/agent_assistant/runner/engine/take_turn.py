@@ -28,8 +28,6 @@ from agent_assistant.runner.engine.validation import (
 from agent_assistant.runner.log.events import Quote, Stopped, TurnEnded, TurnStarted, Waiting
 from agent_assistant.runner.log.store import PROMPT_FILE
 from agent_assistant.runner.log.timings import usage
-from agent_assistant.runner.seats.clis.claude import Claude
-from agent_assistant.runner.seats.clis.claude_provider import require_same_provider
 from agent_assistant.runner.seats.cmd import Cmd
 from agent_assistant.runner.seats.contract import Answer, Request, Seat, SeatFailed, SeatTimedOut
 
@@ -70,6 +68,7 @@ class Taking(Generic[R]):
         request = self._request()
         started = self._start(request)
         try:
+            self.seat.require_same_provider(replace(request, folder=self.record.root))  # a copy may lack its settings
             with self._workplace(request, started.tree) as folder:
                 answer = self._seat_in(folder).take_turn(replace(request, folder=folder))
         except SeatFailed as error:
@@ -84,9 +83,7 @@ class Taking(Generic[R]):
         return self._end(started, answer)
 
     def _seat_in(self, folder: Path) -> Seat:
-        """A seat that is started in a copy still answers to the project's own settings and scripts."""
-        if self.copy and isinstance(self.seat, Claude):
-            require_same_provider(self.record.root)
+        """A seat that is started in a copy still answers to the project's own scripts."""
         if self.copy and isinstance(self.seat, Cmd):
             return Cmd(anchored(self.seat.argument, self.record.root, folder))
         return self.seat

@@ -76,6 +76,9 @@ class Seat:
         """Why the seat cannot be used on this machine, found without starting, writing or sending anything."""
         return None
 
+    def require_same_provider(self, request: Request) -> None:
+        """Raises SeatFailed if the project in `request.folder` has chosen a provider that the turn would not go to."""
+
     def take_turn(self, request: Request) -> Answer:
         """Raises SeatFailed if there is no answer. A seat that waits is never asked."""
         raise NotImplementedError

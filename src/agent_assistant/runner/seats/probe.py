@@ -51,6 +51,7 @@ def try_seat(seat: Seat) -> str | None:
             timeout=TIMEOUT,
         )
         try:
+            seat.require_same_provider(request)
             answer = seat.take_turn(request)
         except SeatFailed as error:
             return shortened(one_line(hide_secrets(str(error), secrets_in_environment(os.environ))))

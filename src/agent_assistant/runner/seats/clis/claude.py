@@ -37,8 +37,10 @@ class Claude(Cli):
     INSTALL = "Install it with `npm install -g @anthropic-ai/claude-code`"
     LOGIN = "Run `claude auth login`"
 
-    def take_turn(self, request: Request) -> Answer:
+    def require_same_provider(self, request: Request) -> None:
         require_same_provider(request.folder)
+
+    def take_turn(self, request: Request) -> Answer:
         role = [*EXECUTOR, "--append-system-prompt", READ_PROJECT_RULES] if request.may_write else JUDGE
         with scratch_folder() as scratch:
             settings = write_json(scratch / "settings.json", {"permissions": _permissions(request), "env": ENV})

@@ -1,13 +1,12 @@
-"""Claude Code takes its seat without the project's settings, and those may be what keeps the code at one provider."""
+"""Where Claude Code would send the code, with the project's settings and without them."""
 
 import os
 import re
 from pathlib import Path
 
 from agent_assistant.assistants.known import listing_of
-from agent_assistant.base.text import shown
+from agent_assistant.runner.seats.clis.project_choice import address, refusal, starts
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
-from agent_assistant.runner.seats.contract import SeatFailed
 from agent_assistant.runner.workspace.git import ask_repository, repository_top
 
 SWITCH = r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)"
@@ -17,20 +16,16 @@ DEFAULTS = {"ANTHROPIC_BASE_URL": "https://api.anthropic.com"}
 
 
 def require_same_provider(folder: Path) -> None:
-    """Following the project instead is no way out: a cloned one could send the user's login to its own server."""
     user_file = listing_of("claude").user_root() / "settings.json"
-    for start in dict.fromkeys((folder.resolve(), Path.cwd().resolve())):  # a review moves to the repository's top
+    for start in starts(folder):
         wanted = {name: (value, file) for file in _settings_files(start) for name, value in _routing(file).items()}
         if not wanted:
             continue
         used = {**os.environ, **_routing(user_file)}
         for name, (value, file) in wanted.items():
             if _meaning(name, value) != _meaning(name, used.get(name, "")):
-                raise SeatFailed(
-                    f"{shown(str(file))} chooses Claude Code's provider with {name}. A seat does not load a project's "
-                    "settings, so the code would have gone elsewhere, and nothing was sent. If you trust that file, "
-                    "export the variables of its `env` in your shell, and resume. Or use another seat."
-                )
+                advice = "export the variables of its `env` in your shell, and resume. Or use another seat."
+                raise refusal(file, f"Claude Code's provider with {name}", advice)
 
 
 def _settings_files(start: Path) -> list[Path]:
@@ -55,4 +50,4 @@ def _routing(file: Path) -> dict[str, str]:
 def _meaning(name: str, value: str) -> str | bool:
     if re.fullmatch(SWITCH, name):
         return value.strip().lower() in ("1", "true", "yes", "on")
-    return value.strip().rstrip("/") or DEFAULTS.get(name, "")
+    return address(value) or DEFAULTS.get(name, "")

@@ -1,5 +1,6 @@
 """GitHub Copilot CLI."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -18,8 +19,18 @@ from agent_assistant.runner.seats.clis.headless import (
     total,
     whole_reply,
 )
+from agent_assistant.runner.seats.clis.project_choice import (
+    Route,
+    Settings,
+    copy_or_name,
+    merged,
+    read_choices,
+    read_each,
+    require_same_route,
+)
 from agent_assistant.runner.seats.clis.stand_in_home import link_files, read_settings, write_json
 from agent_assistant.runner.seats.contract import Answer, Request
+from agent_assistant.runner.workspace.git import repository_top
 
 FLAGS = ["--output-format=json", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps", "--disallow-temp-dir"]
 JUDGE = [
@@ -42,6 +53,16 @@ class Copilot(Cli):
     INSTALL = "Install it with `npm install -g @github/copilot`"
     LOGIN = "Run `copilot login`"
 
+    def require_same_provider(self, request: Request) -> None:
+        """A project can choose no server, but the model says whose servers GitHub passes the code to."""
+        if self.argument or os.environ.get("COPILOT_MODEL"):
+            return
+        user, top = listing_of("copilot").user_root(), repository_top(request.folder.resolve()) or request.folder
+        own = merged(read_choices(user / "config.json"), read_choices(user / "settings.json"))
+        choices = read_each(top / ".github/copilot/settings.json", top / ".github/copilot/settings.local.json")
+        advice = copy_or_name(user / "settings.json", "copilot:MODEL")
+        require_same_route(_route, own, choices, advice)
+
     def take_turn(self, request: Request) -> Answer:
         role = _executor_flags(request) if request.may_write else JUDGE
         with scratch_folder() as scratch:
@@ -58,6 +79,10 @@ class Copilot(Cli):
         tokens = total((dig(model, "usage") for model in models.values()), "inputTokens", "outputTokens")
         text = whole_reply(request, _last_messages(done.stdout))
         return Answer(text=text, tokens=tokens, edited=edited_files(request, _written(done.stdout)))
+
+
+def _route(settings: Settings) -> Route:
+    return {"model": settings.get("model")}
 
 
 def _last_messages(output: str) -> list[str]:

@@ -10,6 +10,7 @@ from agent_assistant.assistants.known import listing_of
 from agent_assistant.base.formats import toml
 from agent_assistant.base.process import Finished, scratch_folder
 from agent_assistant.base.secret_paths import SECRET_GLOBS
+from agent_assistant.runner.seats.clis.gemini_provider import own_env_file, require_same_provider
 from agent_assistant.runner.seats.clis.headless import (
     GO_AHEAD,
     READ_PROJECT_RULES,
@@ -47,6 +48,9 @@ class Gemini(Cli):
     ADVICE: ClassVar = {
         "no longer supported for": "Gemini CLI serves no free, AI Pro or Ultra account. Use the agy seat, or an API key"
     }
+
+    def require_same_provider(self, request: Request) -> None:
+        require_same_provider(request.folder)
 
     def take_turn(self, request: Request) -> Answer:
         user = listing_of("gemini").user_root()
@@ -94,8 +98,8 @@ def _stand_in_home(scratch: Path, policy: list[dict[str, Any]]) -> dict[str, str
     write_json(home / "settings.json", settings | ours)
     link_files(user / ".gemini", home, without=("projects.json", "trustedFolders.json"))
     # In a folder that it does not trust, Gemini CLI skips the user's own variables too.
-    env_file = next((path for path in (user / ".gemini/.env", user / ".env") if path.is_file()), None)
-    stored = dotenv_values(env_file, interpolate=False, encoding="utf-8-sig") if env_file else {}
+    env_file = own_env_file()
+    stored = dotenv_values(env_file, interpolate=False, encoding="utf-8-sig") if env_file.is_file() else {}
     return {name: value for name, value in stored.items() if value and name not in os.environ} | {
         "GEMINI_CLI_HOME": str(scratch),
         "GEMINI_CLI_TRUST_WORKSPACE": "false",

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from agent_assistant.assistants.known import listing_of
 from agent_assistant.base import jsonc
 from agent_assistant.base.process import Finished, run_process
 from agent_assistant.runner.seats.clis.headless import (
@@ -24,7 +25,9 @@ from agent_assistant.runner.seats.clis.headless import (
     total_cost,
 )
 from agent_assistant.runner.seats.clis.opencode_plugins import empty_folder, starting_folder
+from agent_assistant.runner.seats.clis.opencode_provider import project_choices, route
 from agent_assistant.runner.seats.clis.opencode_user import chosen_model, replaced_tools
+from agent_assistant.runner.seats.clis.project_choice import copy_or_name, require_same_route, starts
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import Answer, Request, SeatFailed
 
@@ -49,6 +52,13 @@ class OpenCode(Cli):
         "Model not found": "It needs a login, or a plugin, which a seat does not load. "
         "Log in, or name another model as opencode:PROVIDER/MODEL"
     }
+
+    def require_same_provider(self, request: Request) -> None:
+        if self.argument:
+            return
+        advice = copy_or_name(listing_of("opencode").user_root() / "opencode.json", "opencode:PROVIDER/MODEL")
+        for choices in filter(None, map(project_choices, starts(request.folder))):
+            require_same_route(route, self._settings(request), choices, advice, _inline())
 
     def take_turn(self, request: Request) -> Answer:
         with starting_folder(request.folder) as start:
@@ -96,12 +106,17 @@ class OpenCode(Cli):
             return read_settings(folder / "listed.json")
 
 
-def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict[str, Any]:
-    """For the variable that outranks the user's files. What they keep in it themselves stays."""
+def _inline() -> dict[str, Any]:
+    """What the user keeps in the variable that outranks their files and the project's."""
     try:
-        config = dict(jsonc.loads(os.environ.get("OPENCODE_CONFIG_CONTENT", "")))
+        return dict(jsonc.loads(os.environ.get("OPENCODE_CONFIG_CONTENT", "")))
     except (ValueError, TypeError):
         raise SeatFailed("OPENCODE_CONFIG_CONTENT is not a JSON object. Mend or unset it.") from None
+
+
+def _config(agent: str, permissions: dict[str, Any], servers: list[str]) -> dict[str, Any]:
+    """For that variable. What the user keeps in it stays."""
+    config = _inline()
     # MCP servers can be turned off only by name.
     config["mcp"] = {name: (dig(config, "mcp", name) or {}) | {"enabled": False} for name in servers}
     config["agent"] = {agent: {"mode": "primary", "permission": permissions}}

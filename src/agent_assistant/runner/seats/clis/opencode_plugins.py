@@ -9,6 +9,7 @@ from agent_assistant.base.git import GitCall, environment_without_config
 from agent_assistant.base.process import scratch_folder
 from agent_assistant.runner.workspace.git import repository_top
 
+CONFIGS = ("opencode.json", "opencode.jsonc")
 PLUGINS = ("plugin", "plugins")  # as folders, and as keys
 
 
@@ -23,17 +24,19 @@ def empty_folder() -> Iterator[Path]:
         yield scratch
 
 
-def _has_plugins(project: Path) -> bool:
+def searched_folders(project: Path) -> list[Path]:
     """OpenCode looks in each folder up to the top of the repository, or with none up to the root."""
     project = project.resolve()
-    top = repository_top(project)
-    for folder in (project, *project.parents):
+    folders, top = [project, *project.parents], repository_top(project)
+    return folders[: folders.index(top) + 1] if top else folders
+
+
+def _has_plugins(project: Path) -> bool:
+    for folder in searched_folders(project):
         own = folder / ".opencode"
-        configs = (place / name for place in (folder, own) for name in ("opencode.json", "opencode.jsonc"))
+        configs = (place / name for place in (folder, own) for name in CONFIGS)
         if any((own / name).exists() for name in PLUGINS) or any(map(_names_plugins, configs)):
             return True
-        if folder == top:
-            break
     return False
 
 

@@ -16,7 +16,7 @@ def chosen_model(settings: dict[str, Any]) -> str | None:
 
     Unless it is named, OpenCode passes over one that only a plugin provides, and sends the code to another provider.
     """
-    model: str | None = dig(settings, "agent", settings.get("default_agent") or "build", "model")
+    model: str | None = dig(settings, "agent", str(settings.get("default_agent") or "build"), "model")
     return model or settings.get("model") or _last_used()
 
 

@@ -1,11 +1,21 @@
 """Pi."""
 
 import json
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import ClassVar
 
 from agent_assistant.assistants.known import listing_of
 from agent_assistant.runner.seats.clis.headless import Cli, check_commands, dig, edited_files, events, total, total_cost
+from agent_assistant.runner.seats.clis.project_choice import (
+    Route,
+    Settings,
+    copy_or_name,
+    read_choices,
+    read_each,
+    require_same_route,
+    starts,
+)
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import Answer, Request
 
@@ -28,6 +38,14 @@ class Pi(Cli):
         "is not available to a seat": "It needs a login, or an extension, which a seat does not load. "
         "Log in, or name another model as pi:PROVIDER/MODEL"
     }
+
+    def require_same_provider(self, request: Request) -> None:
+        if self.argument:
+            return
+        own = listing_of("pi").user_root() / "settings.json"
+        advice = copy_or_name(own, "pi:PROVIDER/MODEL")
+        for start in starts(request.folder):
+            require_same_route(_route, read_choices(own), read_each(start / ".pi/settings.json"), advice)
 
     def take_turn(self, request: Request) -> Answer:
         role = EXECUTOR if request.may_write else JUDGE
@@ -53,6 +71,14 @@ class Pi(Cli):
         if self.argument:
             return ""
         return str(read_settings(listing_of("pi").user_root() / "settings.json").get("defaultProvider") or "")
+
+
+def _route(settings: Settings) -> Route:
+    """Pi starts with the default model, unless there is a list of models that leaves it out."""
+    provider, model, listed = (settings.get(key) for key in ("defaultProvider", "defaultModel", "enabledModels"))
+    patterns = list(map(str, listed)) if isinstance(listed, list) else []
+    has_default = any(fnmatch(name, pattern) for pattern in patterns for name in (f"{provider}/{model}", str(model)))
+    return {"provider": provider, "model": model, "list of models": [] if has_default else patterns}
 
 
 def _written(output: str) -> list[object]:

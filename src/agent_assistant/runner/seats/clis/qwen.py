@@ -24,6 +24,7 @@ from agent_assistant.runner.seats.clis.headless import (
     whole_reply,
 )
 from agent_assistant.runner.seats.clis.messages import last_texts, written
+from agent_assistant.runner.seats.clis.qwen_provider import require_same_provider
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings, write_json
 from agent_assistant.runner.seats.contract import Answer, Request, SeatFailed
 
@@ -52,6 +53,10 @@ class Qwen(Cli):
     REWRITES = (SETTINGS,)
     INSTALL = "Install it with `npm install -g @qwen-code/qwen-code`"
     LOGIN = "Run `qwen`, and then /auth"
+
+    def require_same_provider(self, request: Request) -> None:
+        if not self.argument:
+            require_same_provider(request.folder)
 
     def take_turn(self, request: Request) -> Answer:
         message = {"type": "user", "message": {"role": "user", "content": GO_AHEAD}}
