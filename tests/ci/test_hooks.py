@@ -8,6 +8,8 @@ from agent_assistant.runner.seats.config import set_value
 from tests.files import write
 from tests.system import git_program
 
+sees_the_command = pytest.mark.skipif(sys.platform == "win32", reason="Windows does not tell what started a process")
+
 
 @pytest.fixture(autouse=True)
 def hooks(project):
@@ -117,15 +119,19 @@ def test_a_history_with_a_new_root_is_reviewed_whole(project):
     assert project.reviewed() == ["first.py", "second.py"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not tell a process what started it")
+def as_under_pre_commit(project):
+    told = "PRE_COMMIT=1 PRE_COMMIT_REMOTE_NAME=$1 PRE_COMMIT_REMOTE_URL=$2 PRE_COMMIT_LOCAL_BRANCH=refs/heads/a"
+    write(project.folder, {".git/hooks/pre-push": f"#!/bin/sh\n{told} agent-assistant ci pre-push </dev/null\n"})
+
+
+@sees_the_command
 @pytest.mark.parametrize("words", ["origin a +b:c", "--all origin", "-o x origin refs/heads/*"])
 def test_every_pushed_branch_is_reviewed_although_pre_commit_names_one(project, words):
     for name, line in (("a", "fine\n"), ("b", "BUG\n")):
         project.git("switch", "-c", name, "main")
         project.commit({f"{name}.py": line})
     project.git("-C", project.remote, "config", "receive.advertisePushOptions", "true")
-    told = "PRE_COMMIT=1 PRE_COMMIT_REMOTE_NAME=origin PRE_COMMIT_LOCAL_BRANCH=refs/heads/a"
-    write(project.folder, {".git/hooks/pre-push": f"#!/bin/sh\n{told} agent-assistant ci pre-push </dev/null\n"})
+    as_under_pre_commit(project)
     project.git("push", "origin", "a")
     assert project.reviewed() == ["a.py"]
     project.git("switch", "a")
@@ -133,6 +139,31 @@ def test_every_pushed_branch_is_reviewed_although_pre_commit_names_one(project, 
     project.git("switch", "b")
     project.git("push", *words.split(), fails=True)
     assert project.reviewed() == ["a.py", "b.py"]
+
+
+@sees_the_command
+@pytest.mark.parametrize(
+    ("command", "reviewed"),
+    [
+        ("-c push.default=matching push", "a b"),
+        ("-c push.default=matching push -fo x origin", "a b"),
+        ("-c push.default=matching push origin a", "a"),
+        ("push origin :", "a b"),
+        ("-c remote.origin.push=a -c remote.origin.push=+refs/heads/t*:refs/heads/u* push", "a b"),
+        ("-c remote.origin.push=refs/heads/* -c remote.origin.push=^refs/heads/topic/b push", "a c"),
+        ("-c remote.origin.mirror=yes push", "a b c"),
+    ],
+)
+def test_branches_that_gits_config_adds_are_reviewed_under_pre_commit(project, command, reviewed):
+    for name in ("a", "topic/b", "c"):
+        project.git("switch", "-c", name, "main")
+        project.commit({f"{name[-1]}.py": "fine\n"})
+    for name in ("a", "topic/b"):  # never fetched, so only the remote knows that they match
+        project.git("-C", project.remote, "branch", name, "main")
+    project.git("-C", project.remote, "config", "receive.advertisePushOptions", "true")
+    as_under_pre_commit(project)
+    project.git(*command.split())
+    assert project.reviewed() == [f"{name}.py" for name in reviewed.split()]
 
 
 def test_stdin_that_is_not_gits_is_an_error(run):

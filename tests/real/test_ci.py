@@ -77,6 +77,8 @@ def test_pre_commit(project, clone, tmp_path, monkeypatch, run):  # noqa: F811
     assert "blocker page.py:1" in project.git("push", "origin", "pages", fails=True)
     project.commit({"fine.py": "fine\n"})
     assert "blocker page.py:1" in project.git("push", "origin", "main", "pages", fails=True)
+    project.git("push", "--no-verify", "--force", "origin", "main~:refs/heads/pages")
+    assert "blocker page.py:1" in project.git("-c", "push.default=matching", "push", "--force", fails=True)
 
     project.stage({".claude/agents/reviewer.md": "Edited.\n"})
     assert re.search(r"(?s)hook id: gate.*edited .*reviewer\.md", project.git("commit", "-m", "x", fails=True))

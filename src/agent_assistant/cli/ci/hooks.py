@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from agent_assistant.base.errors import UsageError
-from agent_assistant.cli.ci.push_command import pushed_names
+from agent_assistant.cli.ci.push_command import push_arguments, pushed_names
 from agent_assistant.runner.workspace import outgoing
 from agent_assistant.runner.workspace.outgoing import Push
 from agent_assistant.runner.workspace.target import repository_of
@@ -69,10 +69,13 @@ def _pushes_under_pre_commit(top: Path) -> list[Push]:
     """It names no commits when a whole history is new, and no remote when it is run by hand."""
     name, remote = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD"), os.environ.get("PRE_COMMIT_REMOTE_NAME")
     first = Push(name, os.environ.get("PRE_COMMIT_TO_REF", name), os.environ.get("PRE_COMMIT_FROM_REF"))
-    names = pushed_names(top, remote) if remote else []
-    if names is None:
-        click.echo(f"pre-commit tells only of {name}. Any other branch of this push is not reviewed.", err=True)
-    return [first, *(Push(other, other, None) for other in names or ())]
+    if not remote:
+        return [first]
+    arguments = push_arguments()
+    if arguments is None:
+        click.echo(f"pre-commit tells only of {name}. Other branches that you named are not reviewed.", err=True)
+    names = pushed_names(top, remote, os.environ.get("PRE_COMMIT_REMOTE_URL", remote), arguments or [])
+    return [first, *(Push(other, other, None) for other in names)]
 
 
 def _push(line: str) -> Push:
