@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from agent_assistant.base.quick_search import PrefixedPattern, long_stretches
 from agent_assistant.base.secret_words import (
     is_example,
     is_placeholder,
@@ -29,9 +30,10 @@ URL_PASSWORD = "password in a URL"
 SHORTEST_ANYWHERE = 12  # a shorter value is hidden only as a whole word, since it can be a part of another by chance
 
 # It starts at the word that makes a name likely, and the start of the name is looked for only then.
-_NAMED_VALUE = re.compile(
-    r"""(?:[Tt]oken|TOKEN|[Ss]ecret|SECRET|[Pp](?:ass|w|at\b)|P(?:ASS|W|AT\b)|[Kk]ey|KEY|[Cc]redential|CREDENTIAL
-           |[Aa]uth|AUTH|dsn|DSN|[Cc]ookie|COOKIE|[Ss]alt|SALT)
+_NAME_WORDS = ("token", "secret", "pass", "pw", "pat", "key", "credential", "auth", "cookie", "salt")
+_NAMED_VALUE = PrefixedPattern(
+    ["dsn", "DSN", *(spelling for word in _NAME_WORDS for spelling in (word, word.title(), word.upper()))],
+    r"""(?<!(?:[Pp]at|PAT)(?=\w))                                           # not "path"
     [\w.-]{0,60}+ (?P<sign>
           (?::[ ]?[Ss]tr(?:ing)?)? \\?["'\]]{0,2} [ \t]* [:=][=>]? [ \t]*    # an assignment
         | ["'] [ \t]*,[ \t]* (?=["'])                                       # define("NAME", "VALUE")
@@ -40,7 +42,6 @@ _NAMED_VALUE = re.compile(
     ) (?= [bru]?\\?["'`] (?P<quoted>[^\s"'`\\]{8,500}+) \\?["'`]
         | (?P<bare>[\w+/=~!@%^*$\#-]{8,500}+) (?![^\s,;&"'`\\}<])
         | \S{16} )""",
-    re.VERBOSE,
 )
 _START_OF_NAME = re.compile(r"(?<![\w.-])[\w.-]*+\Z")
 _REST_OF_LINE = re.compile(r"""["']?(\S{16,200}?)["']?,?\r?$""", re.MULTILINE)
@@ -53,7 +54,10 @@ _IDENTIFIER = re.compile(r"[a-z]+\d*[a-z]*(?:(?:[A-Z]|_[a-z])[a-z]{2,}\d*)+")
 _AUTHORIZATION = re.compile(r"B(?<!\wB)(?:earer|asic) ([\w.+/=~-]{16,})")
 _URL_PASSWORD = re.compile(r"""://[^\s/:@"'<>]*+:([^\s/"'<>\\]{4,200})@(?=[\w\[])""")
 # A provider's prefix on a value of another length than Kingfisher knows.
-_MARKED_KEY = re.compile(r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_)[\w-]{20,}")
+_MARKS = ("github_pat_", "glpat-", "sk-", "sk_live_", "rk_live_")
+_MARKED_KEY = PrefixedPattern(
+    [*_MARKS, *(f"gh{kind}_" for kind in "pousr"), *(f"xox{kind}-" for kind in "abprs")], r"[\w-]{20,}", edge=r"\b"
+)
 _AWS_KEY_ID = re.compile(r"A(?<!\wA)[KS]IA[A-Z2-7]{16}\b")  # Kingfisher reports it only beside its secret half
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+")
 # Between a key's lines there may be a diff's signs, a listing's numbers, quotes, or the \n of a JSON string.
@@ -144,8 +148,11 @@ def _known_shapes(text: str) -> Iterator[Secret]:
 
 def _is_worth_a_scan(text: str) -> bool:
     """Names such as `upstash/context7-mcp` are long, but not odd."""
-    has_an_odd_word = not all(_NAME_OF_WORDS.fullmatch(word[0]) for word in _LONG_WORD.finditer(text))
-    return has_an_odd_word or bool(_MARKED_KEY.search(text))
+    for stretch in long_stretches(text, 16):
+        has_an_odd_word = not all(map(_NAME_OF_WORDS.fullmatch, _LONG_WORD.findall(stretch)))
+        if has_an_odd_word or _MARKED_KEY.pattern.search(stretch):
+            return True
+    return False
 
 
 def _scanned(text: str) -> Iterator[Secret]:
@@ -154,7 +161,7 @@ def _scanned(text: str) -> Iterator[Secret]:
         is_found_otherwise = kind in ("private-key", "generic-credential-uri") or "\n" in finding.secret
         if finding.visible and not is_found_otherwise and not is_example(finding.secret):
             yield Secret(finding.secret, kind, is_certain=kind != "jwt")
-    for value in _MARKED_KEY.findall(text):
+    for value in (key[0] for key in _MARKED_KEY.finditer(text)):
         if looks_random(value) and not is_example(value):
             yield Secret(value, "token", is_certain=False)
     for value in _AWS_KEY_ID.findall(text):
