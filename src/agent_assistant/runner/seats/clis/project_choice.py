@@ -77,7 +77,7 @@ def require_same_route(
     """
     above = merged(inline or {}, {"env": dict(os.environ)})
     seated = by_hand = route(merged(own, above))
-    choosers = {}
+    choosers: dict[str, Path] = {}
     for file, settings in project.items():
         own = merged(own, settings)
         before, by_hand = by_hand, route(merged(own, above))
