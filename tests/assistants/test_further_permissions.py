@@ -8,6 +8,7 @@ import pytest
 
 from agent_assistant.assistants.known import built_in, listing_of, well_known
 from tests.files import commit, snapshot, write
+from tests.system import WINDOWS
 
 YES = "--allow-programs"
 PERMISSIONS = """
@@ -44,7 +45,8 @@ def test_each_rule_is_held_or_reported_and_leaves_no_trace(run, home, use_pack, 
     said = run("install", name, YES).stdout
     files = [data for path, (_, data) in snapshot(home).items() if data and not path.endswith(".agent-assistant.json")]
     written = b"".join(files).decode()
-    assert ("git push" in written) == (name not in ("pi", "kiro", "junie", "amp", "agents"))
+    needs_a_shell = ("cline", "droid", "kimi", "goose") if WINDOWS else ()
+    assert ("git push" in written) == (name not in ("pi", "kiro", "junie", "amp", "agents", *needs_a_shell))
     assert ("git commit" in written) == (name in ("qwen", "windsurf"))
     assert ("npm test" in written) == (name == "qwen")
     assert "git commit" in written or "git commit" in said or "git push" not in written

@@ -234,6 +234,7 @@ def test_a_missing_relay_refuses_nothing(run, home, use_pack):
 MINE = '[[hooks]]\nevent = "Stop"  # mine\ncommand = "beep"\n'
 
 
+@needs_sh
 @pytest.mark.parametrize(
     "config",
     [
@@ -289,7 +290,7 @@ def test_goose_gets_no_hook_where_it_would_not_look(run, home, use_pack, monkeyp
     assert not (home / ".agents").exists()
 
 
-@pytest.mark.parametrize("where", [[], ["--project"]])
+@pytest.mark.parametrize("where", [pytest.param([], marks=needs_sh), ["--project"]])
 def test_gooses_line_for_our_plugin_goes_with_it_and_no_other(run, home, tmp_path, where):
     commit(Path.cwd(), {f"team/{name}": text for name, text in hooks("guard").items()})
     run("pack", "add", "team", *where)
