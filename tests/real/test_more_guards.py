@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -134,3 +135,13 @@ def test_in_droid_a_guard_holds_from_a_subfolder_and_for_a_patch_and_asking_is_n
     script = [*(Tool("ApplyPatch", {"input": patch}) for patch in patches), Say()]
     lab.run("droid", "exec", "--auto", "high", "-m", f"custom:{model}", input="hello", script=script, folder=folder)
     assert [file.name for file in folder.glob("*.new")] == ["free.new"]
+
+
+def test_in_goose_a_stop_hook_learns_that_it_has_refused_already(lab, install):
+    for name in ("cksum", "rmdir"):
+        (lab.bin / name).symlink_to(shutil.which(name, path=OUTER_ENV["PATH"]))
+    once = """grep -q '"stop_hook_active":true' || { echo GO-ON >&2; exit 2; }"""
+    install("goose", "home", {"hooks/hooks.json": json.dumps({"Stop": [{"hooks": [{"command": once}]}]})})
+    done = lab.ask("goose", "hello there", script=lambda call: Say())
+    assert [call.text.count("GO-ON") for call in done.calls if call.body.get("tools")] == [0, 1]
+    assert not [*Path(lab.env["TMPDIR"]).glob("agent-assistant-*")]

@@ -107,6 +107,7 @@ class Hooks(Kind, frozen=True, kw_only=True):
     relays_only_calls: bool = False  # its JSON differs only in the names of tools
     dispatchers: Words = ()  # it runs an event's scripts that have these endings, and never reads our file of hooks
     unheard: Words = ()  # the events on which it ignores a hook's answer
+    forgets_stops: bool = False  # it gives a Stop hook no `stop_hook_active`
     matches_prompts: bool = False  # a matcher on UserPromptSubmit is tried on the prompt
     moved_by: str = ""  # a variable under which it does not look in `user`
     remembered_in: Words = ()  # the user's file and its table, to which it adds the folder of each plugin with hooks

@@ -93,9 +93,9 @@ class Import:
 
         def users_text(file: Path) -> str:
             try:
-                return (
-                    self._without_ours(recorded[file]) if file in recorded else file.read_text("utf-8-sig", "replace")
-                )
+                if file in recorded:
+                    return self._without_ours(recorded[file])
+                return file.read_text("utf-8-sig", "replace")
             except (OSError, Failure) as cause:
                 self.unreadable(os.path.relpath(file, self.root.folder), cause)
                 return ""

@@ -51,7 +51,8 @@ def around(command: str, event: str, target: Target) -> str:
 def files(event: str, target: Target) -> list[File]:
     """All that a hook on this event, by the assistant's name for it, needs besides its entry."""
     tools = " ".join(f"{name}={work[-1]}" for name, work in matchers.tools_of(target.spec).items())
-    needed = [File(_path(target, ".sh"), _script("relay.sh"))]
+    forgets_stops = str(int(target.spec.hook.forgets_stops))
+    needed = [File(_path(target, ".sh"), _script("relay.sh", FORGETS_STOPS=forgets_stops))]
     takes_our_answers = str(int(target.spec.hook.relays_only_calls))
     needed.append(File(_path(target, ".awk"), _script("relay.awk", TOOLS=tools, TAKES_OUR_ANSWERS=takes_our_answers)))
     if target.spec.hook.dispatchers:
