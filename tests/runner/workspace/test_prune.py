@@ -9,6 +9,7 @@ from agent_assistant.runner.workspace import prune, snapshot
 from agent_assistant.runner.workspace.object_store import SNAPSHOTS, all_stores
 from tests.files import remove
 from tests.runner.scripted import commit, edits, git, latest_run, reviews, write
+from tests.system import WINDOWS
 
 
 def stored():
@@ -69,6 +70,7 @@ def test_many_files_outside_git_are_packed_and_can_be_undone(team, command, monk
     assert Path("app.py").read_text() == "LIMIT = None\n"
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot delete a hard link and leave its file read-only, so a run copies")
 def test_an_unfinished_run_takes_no_space_for_what_is_committed(team):
     git("init")
     commit({"large.bin": os.urandom(1_000_000)})
