@@ -16,6 +16,7 @@
   stages: [pre-push]
   pass_filenames: false
   always_run: true
+  verbose: true # a pass may say that some branch went unreviewed
   minimum_pre_commit_version: 3.2.0
 
 - id: gate
