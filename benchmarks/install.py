@@ -93,8 +93,10 @@ def side_by_side(scratch, scale, runs):
     samples = {}
     for _ in range(runs):
         ours, theirs = new_home(scratch, pack), new_home(scratch)
-        for case, command in cases(INSTALL).items():
-            samples.setdefault(case, []).append((*measure(command, ours), *measure(RULESYNC, theirs, pack)))
+        mine = {case: measure(command, ours) for case, command in cases(INSTALL).items()}
+        fresh, unchanged = measure(RULESYNC, theirs, pack), measure(RULESYNC, theirs, pack)
+        for case, figures in mine.items():
+            samples.setdefault(case, []).append((*figures, *(fresh if case == "fresh install" else unchanged)))
     files = [sum(len(names) for _, _, names in os.walk(home)) for home in (ours, theirs)]
     print(f"\n{sum(COUNTS.values()) * scale:,} items; files written: {files[0]:,} by us, {files[1]:,} by rulesync")
     for case, rows in samples.items():

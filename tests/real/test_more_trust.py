@@ -77,14 +77,19 @@ def test_a_remote_server_is_reached_with_its_token(lab, run, use_pack, tmp_path,
     said = run("install", assistant, "--allow-programs").stdout
     server = lab.start(sys.executable, "-c", REMOTE, tmp_path / "listed")
     assert server.stdout.readline() == "ready\n"
-    if assistant == "pi":  # it connects in the background, and a turn of a scripted model is over before that
-        lab.run("pi", "mcp", "list", env={"COLOUR": "teal"})
-    else:
-        lab.ask(assistant, "hello there", env={"COLOUR": "teal"})
+    paths = ["/mcp"] if assistant in WITHOUT_SSE else ["/mcp", "/stream"]
+    (tmp_path / "listed").touch()
+    for _ in range(4):  # some connect in the background, and a turn of a scripted model can be over before that
+        if assistant == "pi":  # where it always is
+            lab.run("pi", "mcp", "list", env={"COLOUR": "teal"})
+        else:
+            lab.ask(assistant, "hello there", env={"COLOUR": "teal"})
+        listed = {*(tmp_path / "listed").read_text().splitlines()}
+        if len(listed) >= len(paths):
+            break
     server.kill()
     server.communicate()
-    paths = ["/mcp"] if assistant in WITHOUT_SSE else ["/mcp", "/stream"]
-    assert {*(tmp_path / "listed").read_text().splitlines()} == {f"{path} Bearer teal" for path in paths}
+    assert listed == {f"{path} Bearer teal" for path in paths}
     assert ("uses SSE" in said) == (assistant in WITHOUT_SSE)
 
 
