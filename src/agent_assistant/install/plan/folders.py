@@ -23,7 +23,7 @@ def plan_folders(plan: Plan, records: Records) -> None:
     after.made = before.made or (root.missing_levels() if before.owners or after.owners else 0)
     if root.is_project:
         return
-    if after.owners and not before.owners:
+    if after.owners and not before.owners and root.lineage[after.made] != Path.home():
         ours = _made_by_us(records)
         after.made += len(list(takewhile(ours.__contains__, root.lineage[after.made :])))
     if root.beside.startswith("~") and root.beside in created:
