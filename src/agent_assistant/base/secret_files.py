@@ -8,7 +8,7 @@ from base64 import b64encode
 from collections.abc import Container, Iterator, Mapping
 from urllib.parse import quote, unquote
 
-from agent_assistant.base.secret_paths import TEMPLATE, is_env_file, is_secret
+from agent_assistant.base.secret_paths import is_env_file, is_secret, is_template
 from agent_assistant.base.secret_words import (
     generated_parts,
     is_placeholder,
@@ -46,7 +46,7 @@ def secrets_in_file(path: str, text: str, public_words: Container[str] = ()) -> 
     found = find_secrets(text)
     if is_env_file(name):
         found += _settings(text, public_words)
-    elif is_secret(path) and not TEMPLATE.search(name):
+    elif is_secret(path) and not is_template(name):
         found += _credentials(name, text, public_words)
     return found
 

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatch, translate
+from functools import cache
 
 SECRET_FOLDERS = (".ssh", ".gnupg", ".aws")
 KEY_STORES = (
@@ -19,19 +20,37 @@ SECRET_GLOBS = (
     *SECRET_FOLDERS,
 )
 SECRET_PATH_GLOBS = (*(f"**/{glob}" for glob in SECRET_GLOBS), *(f"**/{name}/**" for name in SECRET_FOLDERS))
-SECRET_NAME = re.compile("|".join(map(translate, SECRET_GLOBS)), re.IGNORECASE)
-ABOUT_KEYS = re.compile(r"id_[\w-]+\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|sh|ps1)", re.IGNORECASE)  # source code
-ENV_FILE = re.compile(r"(?i)\.env(rc|[._-].*)?|.*\.env|\.dev\.vars|\.flaskenv")
-TEMPLATE = re.compile(r"(?i)[._-](example|sample|template|tmpl|dist|defaults?)\b")
+_STARTS = tuple(glob.removesuffix("*") for glob in SECRET_GLOBS if glob.endswith("*"))
+_ENDINGS = tuple(glob.removeprefix("*") for glob in SECRET_GLOBS if not glob.endswith("*"))
+ABOUT_KEYS = r"(?i)id_[\w-]+\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|sh|ps1)"  # source code
+ENV_FILE = r"(?i)\.env(rc|[._-].*)?|.*\.env|\.dev\.vars|\.flaskenv"
+TEMPLATE = r"(?i)[._-](example|sample|template|tmpl|dist|defaults?)\b"
 
 
 def is_secret(path: str) -> bool:
     """Whether the name is that of a file of credentials. `path` is relative to the project, with forward slashes."""
-    return any(SECRET_NAME.match(name) and not ABOUT_KEYS.fullmatch(name) for name in path.split("/"))
+    return any(has_secret_name(name) and not re.fullmatch(ABOUT_KEYS, name) for name in path.split("/"))
+
+
+def has_secret_name(name: str) -> bool:
+    """Whether one of the globs fits. Most names are turned down without a pattern."""
+    lower = name.lower()
+    if name.isascii() and not lower.startswith(_STARTS) and not lower.endswith(_ENDINGS):
+        return False
+    return bool(_secret_name().match(name))
+
+
+@cache
+def _secret_name() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, SECRET_GLOBS)), re.IGNORECASE)
+
+
+def is_template(name: str) -> bool:
+    return bool(re.search(TEMPLATE, name))
 
 
 def is_env_file(name: str) -> bool:
-    return bool(ENV_FILE.fullmatch(name)) and not TEMPLATE.search(name)
+    return bool(re.fullmatch(ENV_FILE, name)) and not is_template(name)
 
 
 def is_key_store(name: str, data: bytes) -> bool:

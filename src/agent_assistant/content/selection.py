@@ -11,7 +11,7 @@ from agent_assistant.content.items import KINDS, Item
 from agent_assistant.content.read.layouts import Found
 from agent_assistant.content.read.tree import with_parents
 
-_WILDCARD = re.compile(r"[*?[]")
+_WILDCARD = r"[*?[]"
 _KIND_FOLDERS = {f"{kind}s" for kind in (*KINDS, "team", "workflow")}
 
 
@@ -33,7 +33,7 @@ class Selection(Struct, frozen=True):
     @property
     def is_definite(self) -> bool:
         """Whether it takes a part, and says which by plain names and by paths."""
-        is_plain = all(is_path(glob) or not _WILDCARD.search(glob) for glob in self.sought)
+        is_plain = all(is_path(glob) or not re.search(_WILDCARD, glob) for glob in self.sought)
         return is_plain and bool(self.only or self.plugin)
 
     def takes(self, names: list[str]) -> bool:
@@ -77,7 +77,7 @@ def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
 def is_path(glob: str) -> bool:
     """Whether it can match nothing that a file calls itself, as `plugins/python-*` cannot and `skills/git-*` can."""
     first, slash, _ = tidy(glob).partition("/")
-    return bool(slash) and not _WILDCARD.search(first) and first not in _KIND_FOLDERS
+    return bool(slash) and not re.search(_WILDCARD, first) and first not in _KIND_FOLDERS
 
 
 def tidy(glob: str) -> str:

@@ -23,9 +23,7 @@ from agent_assistant.content.selection import Selection, found_names, matches, p
 
 MOST_UNASKED = 20  # a marketplace with more plugins in other repositories is a directory to choose from
 GENERIC_MANIFEST = "plugin.json"  # many programs have a file of this name
-_NESTED_MANIFEST = re.compile(
-    r"((?:[^./][^/]*/)+)(?:\.(?:\w+-)?plugin/plugin|\.github/plugin/plugin|gemini-extension)\.json"
-)
+_NESTED_MANIFEST = r"((?:[^./][^/]*/)+)(?:\.(?:\w+-)?plugin/plugin|\.github/plugin/plugin|gemini-extension)\.json"
 
 
 class Contents:
@@ -124,7 +122,7 @@ class Contents:
     def _unlisted(self) -> list[Entry]:
         if any(file != GENERIC_MANIFEST for file in self._manifests("")):
             return [Entry("", base="")]
-        manifests = (_NESTED_MANIFEST.fullmatch(path) for path in self.tree.sizes if path.endswith(".json"))
+        manifests = (re.fullmatch(_NESTED_MANIFEST, path) for path in self.tree.sizes if path.endswith(".json"))
         bases = {found[1] for found in manifests if found}
         nested = [base for base in sorted(bases) if not NOT_CONTENT & {*base.lower().split("/")}]
         nested = [base for base in nested if self._manifests(base) and f"{base}SKILL.md" not in self.tree.sizes]

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from agent_assistant.assistants.repository import Repository
-from agent_assistant.base.secret_paths import TEMPLATE, is_env_file, is_secret
+from agent_assistant.base.secret_paths import has_secret_name, is_env_file, is_secret, is_template
 
 
 def holds_credentials(path: str) -> bool:
@@ -16,7 +16,7 @@ def holds_credentials(path: str) -> bool:
 
 @cache  # thousands of files share a few names
 def _is_for_credentials(name: str) -> bool:
-    return name == "settings.local.json" or (is_secret(name) and not TEMPLATE.search(name))
+    return name == "settings.local.json" or (has_secret_name(name) and is_secret(name) and not is_template(name))
 
 
 def is_kept_from_git(folder: str, path: str) -> bool:

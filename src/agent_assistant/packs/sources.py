@@ -18,7 +18,7 @@ from agent_assistant.content.screen.logins import hide_logins
 from agent_assistant.library.registry import OVERRIDES, Registry, Source
 
 GIT_URL = re.compile(r"file://.|[a-z+]{2,}://[^/]+/.|[\w.-]+@[\w.-]+:(?!//).")
-SHORTHAND = re.compile(rf"(?:github:|gh:)?(?P<name>{GITHUB_NAME.pattern})(?P<path>/[^@#]*)?(?:[@#](?P<ref>.+))?")
+SHORTHAND = re.compile(rf"(?:github:|gh:)?(?P<name>{GITHUB_NAME})(?P<path>/[^@#]*)?(?:[@#](?P<ref>.+))?")
 WITHOUT_SCHEME = re.compile(r"(?:www\.)?(?:github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)/.")
 # A page of GitLab, GitHub, Forgejo or Bitbucket, or a raw file. What follows is a ref and then a path.
 BROWSER_URLS = (

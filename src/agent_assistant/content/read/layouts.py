@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,11 +23,12 @@ KIND_OF_ENDING = {
     **dict.fromkeys((".instructions.md", ".mdc", ".cursorrules"), "rule"),
     ".prompt.md": "command",
 }
+_ENDINGS = tuple(KIND_OF_ENDING)
 KIND_OF_FILE = {
     **dict.fromkeys((".mcp.json", "mcp.json", "mcp.jsonc"), "server"),
     **dict.fromkeys(("hooks.json", "hooks.jsonc", "hooks/hooks.json"), "hook"),
 }
-PERMISSIONS = re.compile(r"(?:[^/]+\.)?permissions\.(?:toml|jsonc?|rules)|rules/[^/]+\.rules|policies/[^/]+\.toml")
+PERMISSIONS = r"(?:[^/]+\.)?permissions\.(?:toml|jsonc?|rules)|rules/[^/]+\.rules|policies/[^/]+\.toml"
 SETTINGS = ("settings.json", "cli.json")
 ASSISTANT_FOLDERS = (
     *(".rulesync", ".claude", ".github", ".cursor", ".gemini", ".codex", ".agents"),
@@ -98,40 +100,57 @@ def _beside_a_top_skill(found: list[Found]) -> list[Found]:
 
 def _classify(tree: Tree, bases: set[str], templated: bool) -> Iterator[Found]:
     paths = [path for path in (*tree.sizes, *tree.escapes) if not tree.is_mounted(path)]
-    skills = {path.rpartition("/")[0] for path in paths if _is_skill_file(path, templated)}
-    for path in paths:
-        folder, is_skill = path.rpartition("/")[0], _is_skill_file(path, templated)
+    skill_files = {path for path in paths if _is_skill_file(path, templated)}
+    skills = {path.rpartition("/")[0] for path in skill_files}
+
+    @cache
+    def layout_of(folder: str, is_skill: bool) -> tuple[str, list[str]] | None:
+        """Where its layout starts, and the folders from there on. None if such a file in it is no item."""
         parents = with_parents(folder)  # not the top of the pack, whose SKILL.md does not own all that is there
-        if sum(parent in skills for parent in parents) > is_skill:
-            continue  # one of a skill's own files
+        if len(skills.intersection(parents)) > is_skill:
+            return None  # one of a skill's own files
         base = next((place for place in (*(f"{parent}/" for parent in parents), "") if place in bases), None)
         if base is None:
-            continue
-        inner = path[len(base) :]
-        *folders, name = inner.lower().split("/")
+            return None
+        folders = f"{folder}/"[len(base) :].lower().split("/")[:-1] if folder else []
         # A dot folder among the skills is a category, as in skills/.curated/.
         above_skills = folders[: folders.index("skills")] if "skills" in folders else folders
         if any(part[0] == "." for part in (above_skills if is_skill else folders)) or (
             folders and folders[0] in NOT_CONTENT and not (is_skill and len(folders) == 1)
         ):
+            return None
+        return None if templated and any(part[0] == "_" for part in folders) else (base, folders)
+
+    for path in paths:
+        (folder, _, name), is_skill = path.rpartition("/"), path in skill_files
+        layout = layout_of(folder, is_skill)
+        if not layout or (templated and name[0] == "_"):
             continue
-        if templated and any(part[0] == "_" for part in (*folders, name)):
-            continue
+        (base, folders), name = layout, name.lower()
         if is_skill:
             yield Found("skill", path, folder.rpartition("/")[2], base)
         elif path in tree.escapes and (name in (*KIND_OF_FOLDER, "skills") or {*folders} & {*KIND_OF_FOLDER, "skills"}):
             yield Found("skill", path, name, base)
-        elif kind := KIND_OF_FILE.get(inner.lower()):
-            yield Found(kind, path, "", base)
-        elif _holds_permissions(tree, path, inner.lower()):
-            words = re.split(r"[./]", path.lower())[:-1]
-            yield Found("permission", path, " ".join(word for word in words if word != "permissions"), base)
-        elif found := re.fullmatch(r"([\w-]+)\.mcp\.json|hooks/([\w-]+)\.hooks\.json", inner.lower()):
-            yield Found("server" if found[1] else "hook", path, found[2] or "", base)
-        elif base == ".github/" and folders == ["hooks"] and name.endswith(".json"):
-            yield Found("hook", path, name.removesuffix(".json"), base)
+        elif not name.endswith(".md") and (setting := _setting(tree, path, base)):
+            yield setting
         elif item := _file_item(path, folders, name.removesuffix(".j2") if templated else name, base):
             yield item
+
+
+def _setting(tree: Tree, path: str, base: str) -> Found | None:
+    """A file of servers, hooks or permissions."""
+    inner = path[len(base) :].lower()
+    if kind := KIND_OF_FILE.get(inner):
+        return Found(kind, path, "", base)
+    if _holds_permissions(tree, path, inner):
+        words = re.split(r"[./]", path.lower())[:-1]
+        return Found("permission", path, " ".join(word for word in words if word != "permissions"), base)
+    if found := re.fullmatch(r"([\w-]+)\.mcp\.json|hooks/([\w-]+)\.hooks\.json", inner):
+        return Found("server" if found[1] else "hook", path, found[2] or "", base)
+    folder, _, name = inner.rpartition("/")
+    if base == ".github/" and folder == "hooks" and name.endswith(".json"):
+        return Found("hook", path, name.removesuffix(".json"), base)
+    return None
 
 
 def _holds_permissions(tree: Tree, path: str, inner: str) -> bool:
@@ -140,7 +159,7 @@ def _holds_permissions(tree: Tree, path: str, inner: str) -> bool:
         return path in tree.sizes and b'"permissions"' in tree.data(path)
     if inner.startswith("policies/") and not path.startswith(".gemini/"):
         return False
-    return bool(PERMISSIONS.fullmatch(inner)) and (not inner.startswith("rules/") or path.startswith(".codex/"))
+    return bool(re.fullmatch(PERMISSIONS, inner)) and (not inner.startswith("rules/") or path.startswith(".codex/"))
 
 
 def _is_skill_file(path: str, templated: bool) -> bool:
@@ -152,13 +171,14 @@ def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | N
         return None
     if name == "copilot-instructions.md":
         return Found("rule", path, "instructions", base)
-    at = next((index for index, folder in enumerate(folders) if folder in KIND_OF_FOLDER), None)
+    named = next(filter(KIND_OF_FOLDER.__contains__, folders), None)
+    at = folders.index(named) if named else None
     kind = KIND_OF_FOLDER[folders[at]] if at is not None else None
     if at is None and folders and folders[0] in KIND_OF_TOP_FOLDER and name not in INSTRUCTION_FILES:
         at, kind = 0, KIND_OF_TOP_FOLDER[folders[0]]
-    for ending, kind_by_ending in KIND_OF_ENDING.items():
-        if name.endswith(ending):
-            return Found(kind_by_ending, path, name.removesuffix(ending) or (folders or ["cursorrules"])[-1], base)
+    if name.endswith(_ENDINGS):
+        ending = next(filter(name.endswith, _ENDINGS))
+        return Found(KIND_OF_ENDING[ending], path, name.removesuffix(ending) or (folders or ["cursorrules"])[-1], base)
     stem, extension = posixpath.splitext(name)
     if kind is None or at is None:
         return Found("agent", path, stem, base, True) if extension == ".md" and name not in INSTRUCTION_FILES else None

@@ -20,7 +20,7 @@ MARKETPLACES = {
 }
 # What an entry says about the listing, and not about the plugin.
 LISTING_FIELDS = ("source", "strict", "category", "tags", "relevance", "headers", "headersHelper", "policy")
-GITHUB_NAME = re.compile(r"\w[\w-]*/[\w.-]+", re.ASCII)
+GITHUB_NAME = r"\w[\w-]*/[\w.-]+"
 
 
 class Remote(Struct, frozen=True):
@@ -86,7 +86,7 @@ def _entry(listed: dict[str, Any], root: str) -> Entry:
         return Entry(name, obstacle=f"its source is of the kind `{kind}`, which is never fetched or run")
     if kind not in ("github", "url", "git", "git-subdir") or not url or not name:
         return Entry(name, obstacle="its entry names neither a folder nor a git repository")
-    url = github_url(url) if GITHUB_NAME.fullmatch(url) else url
+    url = github_url(url) if re.fullmatch(GITHUB_NAME, url, re.ASCII) else url
     try:
         remote = Remote(url, str(source.get("sha") or source.get("ref") or ""), inside(source.get("path") or "."))
     except ValueError:

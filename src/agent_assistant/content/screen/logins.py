@@ -4,13 +4,13 @@ import re
 
 # A name alone is a token on the web (https://TOKEN@host), and only a name elsewhere (ssh://git@host).
 LOGIN = re.compile(r"""://(?:(?P<user>[^\s/:"'\\]*):|(?i:(?<=http://)|(?<=https://)))(?P<value>[^\s/"\\]+)@""")
-_QUERY_TOKEN = re.compile(r"""([?&](?:\w+_)?token=)[^\s&"'\\$\[]+""")
+_QUERY_TOKEN = r"""([?&](?:\w+_)?token=)[^\s&"'\\$\[]+"""
 
 
 def hide_logins(text: str) -> str:
     if "://" not in text:
         return text
-    return _QUERY_TOKEN.sub(r"\1[hidden: token]", LOGIN.sub(_hidden, text))
+    return re.sub(_QUERY_TOKEN, r"\1[hidden: token]", LOGIN.sub(_hidden, text))
 
 
 def _hidden(login: re.Match[str]) -> str:

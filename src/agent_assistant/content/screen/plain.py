@@ -4,14 +4,15 @@ import re
 
 from agent_assistant.content.items import Hook, Item, Server, Skill
 
-_MAY_HOLD_A_SECRET = re.compile(r"[=@]|: ?\S{0,40}\d|[A-Za-z0-9]{20}")
-_DIGIT = re.compile(r"\d")
-_LONG_WORD = re.compile(r"[A-Za-z0-9]{12}")
+_ALPHANUMERIC_AS_W = bytes(ord("w" if bytes([byte]).isalnum() else " ") for byte in range(256))
 
 
 def is_prose(line: str) -> bool:
     """Whether a short text has nothing that a secret needs."""
-    return not (_MAY_HOLD_A_SECRET.search(line) or (_DIGIT.search(line) and _LONG_WORD.search(line)))
+    if "=" in line or "@" in line or (":" in line and re.search(r": ?\S{0,40}\d", line)):
+        return False
+    words = line.encode("ascii", "replace").translate(_ALPHANUMERIC_AS_W)
+    return b"w" * 12 not in words or not (b"w" * 20 in words or re.search(r"\d", line))
 
 
 def may_say_more(item: Item, text: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 HOOK_NAMES = ".agent-assistant-hooks.json"  # in a whole plugin. No assistant reads it.
 # Each entry of these stands by itself. Any other that goes, such as a hook's `if`, may have been a limit.
 COLLECTIONS = ("hooks", "mcpServers", "agents", "commands", "skills")
-_NAMES = re.compile(r"(?P<anchor>\^\()?(?P<names>[\w|-]+)(?(anchor)\)\$)")
+_NAMES = r"(?P<anchor>\^\()?(?P<names>[\w|-]+)(?(anchor)\)\$)"
 
 
 def has_fewer_entries(new: bytes, old: bytes) -> bool:
@@ -43,7 +43,7 @@ def fires_no_more(new: str, old: str) -> bool:
 
 def _matches_no_more(new: str, old: str) -> bool:
     """For plain lists of names. One without anchors may also match a part of a name."""
-    now, then = _NAMES.fullmatch(new), _NAMES.fullmatch(old)
+    now, then = re.fullmatch(_NAMES, new), re.fullmatch(_NAMES, old)
     if not now or not then or (then["anchor"] and not now["anchor"]):
         return False
     return {*now["names"].split("|")} <= {*then["names"].split("|")}

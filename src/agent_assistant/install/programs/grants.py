@@ -24,8 +24,8 @@ HARMLESS = (
     *("context", "agent", "paths", "argument-hint", "when_to_use", "short-description", "handoffs", "memory"),
     *("disable-model-invocation", "user-invocable"),
 )
-_CHOICE_OF_MODEL = re.compile(r"model|model_(?:reasoning_\w+|verbosity)|nickname_candidates")
-_SHELL = re.compile(r"(?i)(?:bash|powershell|shell|monitor)\b|[^(]*\*")
+_CHOICE_OF_MODEL = r"model|model_(?:reasoning_\w+|verbosity)|nickname_candidates"
+_SHELL = r"(?i)(?:bash|powershell|shell|monitor)\b|[^(]*\*"
 # Most commands can be made to run another (`find -exec`, `git -c`, `npm run`), so those that are narrow are listed.
 _NARROW = r"""(?x)Bash\((?:
       git\ (?:status|diff|log|show|blame|branch|rev-parse|ls-files|add|commit)
@@ -38,8 +38,19 @@ _NEVER_ASKED = r"""(?x)
     AskUserQuestion | Todo(?:Read|Write) | Task(?:Create|Get|List|Update) | (?:Task|Agent)(?:\([^()]*\))?
     | (?:Read|Grep|Glob)\((?!.*\.\.)[\w.*][\w.*/-]*\)  # within the project
     """
-_UNNESTED_WORD = re.compile(r"(?:\([^()]*\)|[^,\s])+")
-_SHELL_BLOCK = re.compile(r"(?s)```!.*?(?:```|\Z)")
+_UNNESTED_WORD = r"(?:\([^()]*\)|[^,\s])+"
+_SHELL_BLOCK = r"(?s)```!.*?(?:```|\Z)"
+
+
+def may_have_any(item: Item) -> bool:
+    """A quick look, which most items pass."""
+    if item.extra:
+        return True
+    return isinstance(item, Command) and bool(item.allowed_tools or _has_unasked_shell(item))
+
+
+def _has_unasked_shell(command: Command) -> bool:
+    return bool(command.origin) and "inert-shell" in spec_of(command.origin).command.quirks and "!`" in command.body
 
 
 def grants_of(item: Item) -> dict[str, Any]:
@@ -47,7 +58,7 @@ def grants_of(item: Item) -> dict[str, Any]:
     header = {key.lower(): value for key, value in item.extra.items() if value}
     grants = {key: header[key] for key in OWN_PROGRAMS if key in header}
     if item.kind == "agent" and item.source.lower().endswith(".toml"):  # it can set anything that a config file can
-        grants |= {key: value for key, value in header.items() if not _CHOICE_OF_MODEL.fullmatch(key)}
+        grants |= {key: value for key, value in header.items() if not re.fullmatch(_CHOICE_OF_MODEL, key)}
     # A section's keys are written as they stand, so one that we do not know may grant anything.
     grants |= {key: header[key] for key in item.own_keys if key in header and not _is_known(key)}
     if str(header.get("permissionmode", "default")).lower() not in NARROWING_MODES:
@@ -58,8 +69,8 @@ def grants_of(item: Item) -> dict[str, Any]:
         grants[SWITCHES] = ", ".join(switched_on)
     if str(header.get("approvalmode", "default")).lower() not in NARROWING_MODES:
         grants["approvalmode"] = header["approvalmode"]
-    if isinstance(item, Command) and item.origin and "inert-shell" in spec_of(item.origin).command.quirks:
-        grants |= {UNASKED_SHELL: True} if "!`" in item.body else {}
+    if isinstance(item, Command) and _has_unasked_shell(item):
+        grants[UNASKED_SHELL] = True
     if isinstance(item, Command) and item.allowed_tools:
         header[ALLOWED_TOOLS] = list(item.allowed_tools)
     for key in (key for key in ALLOWING if key in header):
@@ -78,7 +89,7 @@ def _needs_no_consent(tool: str, item: Item) -> bool:
 def is_for_tools_only(grants: dict[str, Any]) -> bool:
     """Whether they let an item read, write, fetch or call a server, but start no program."""
     tools = (tool for tool in _tools(grants.get(ALLOWED_TOOLS)) if not tool.startswith("mcp__"))
-    return grants.keys() == {ALLOWED_TOOLS} and not any(map(_SHELL.match, tools))
+    return grants.keys() == {ALLOWED_TOOLS} and not any(re.match(_SHELL, tool) for tool in tools)
 
 
 def allowed_by(item: Permissions) -> str:
@@ -89,7 +100,7 @@ def allowed_by(item: Permissions) -> str:
 
 def _is_known(key: str) -> bool:
     """Whether a key is harmless, or is one that `grants_of` judges by its value."""
-    return key in (*INERT_KEYS, *HARMLESS, "permissionmode", *ALLOWING) or bool(_CHOICE_OF_MODEL.fullmatch(key))
+    return key in (*INERT_KEYS, *HARMLESS, "permissionmode", *ALLOWING) or bool(re.fullmatch(_CHOICE_OF_MODEL, key))
 
 
 def describe(item: Item) -> str:
@@ -114,12 +125,12 @@ def _switches(item: Item) -> dict[str, Any]:
 def _tools(value: Any) -> tuple[str, ...]:
     """Every word that may be taken for a tool: several in one element of a list, or one after the first `)`."""
     text = ", ".join(Header({ALLOWED_TOOLS: value}).words(ALLOWED_TOOLS) or ())
-    return tuple(word.strip("\"'") for word in _UNNESTED_WORD.findall(text))
+    return tuple(word.strip("\"'") for word in re.findall(_UNNESTED_WORD, text))
 
 
 def inline_shell(item: Item) -> list[str]:
     """The commands that Claude Code runs before the model sees the text."""
-    return [*INLINE_SHELL.findall(item.body), *_SHELL_BLOCK.findall(item.body)]
+    return [*INLINE_SHELL.findall(item.body), *re.findall(_SHELL_BLOCK, item.body)]
 
 
 def without(item: Item, names: set[str]) -> Item:

@@ -13,9 +13,9 @@ from pathlib import Path
 LARGE = 1_000_000
 PACKAGES = "node_modules"
 # These are for people, models and forges.
-NOT_CODE = re.compile(r"(?i)agents|commands|rules|skills|prompts|instructions|docs|tests?|examples|\.github|.*\.md")
+NOT_CODE = r"(?i)agents|commands|rules|skills|prompts|instructions|docs|tests?|examples|\.github|.*\.md"
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp4", ".mov")
-_COMMENT = re.compile(rb"\n[ \t]*(?:# |// |\* |REM ).*")
+_COMMENT = rb"\n[ \t]*(?:# |// |\* |REM ).*"
 
 
 def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -> list[str]:
@@ -34,7 +34,7 @@ def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -
         name, _, child = part.partition("/")
         if name in starts or name == PACKAGES:
             return True
-        if not NOT_CODE.fullmatch(name):
+        if not re.fullmatch(NOT_CODE, name):
             return name in reached or sizes[name] <= LARGE
         return name in reached and (not child or sizes[part] <= LARGE or _is_path_in(child, code))
 
@@ -60,18 +60,18 @@ def _follow(top: Path, groups: dict[str, list[str]], starts: set[str], commands:
         read.append(code := unread.pop())
         mentioned = {name for name in groups.keys() - reached if _is_mentioned(name, code)}
         reached |= mentioned
-        unread += [_code(top / path for path in groups[name]) for name in mentioned if not NOT_CODE.fullmatch(name)]
+        unread += [_code(top / path for path in groups[name]) for name in mentioned if not re.fullmatch(NOT_CODE, name)]
     return reached, b"\n".join(read)
 
 
 def _code(files: Iterable[Path]) -> bytes:
     """Prose, comments and dependencies mention everything, and lead a program to nothing."""
     scripts = (file for file in files if file.suffix not in (".md", *PICTURES) and PACKAGES not in file.parts)
-    return b"\n".join(_COMMENT.sub(b"\n", b"\n" + file.read_bytes()) for file in scripts)
+    return b"\n".join(re.sub(_COMMENT, b"\n", b"\n" + file.read_bytes()) for file in scripts)
 
 
 def _is_mentioned(name: str, code: bytes) -> bool:
-    if NOT_CODE.fullmatch(name):  # these are also everyday words
+    if re.fullmatch(NOT_CODE, name):  # these are also everyday words
         return _is_path_in(name, code)
     return os.fsencode(Path(name).stem) in code  # an import leaves out the extension
 

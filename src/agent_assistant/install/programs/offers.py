@@ -13,7 +13,7 @@ from agent_assistant.assistants.dialects import roots
 from agent_assistant.assistants.render import render
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Wanted
-from agent_assistant.content.items import BUILTIN, Agent, Hook, Item, Permissions, Server, slug
+from agent_assistant.content.items import BUILTIN, TEXT_KINDS, Agent, Hook, Item, Permissions, Server, slug
 from agent_assistant.install.programs import grants
 from agent_assistant.install.programs.copies import Copy, copy_for, named_paths
 from agent_assistant.install.state.root import PROGRAMS
@@ -62,6 +62,9 @@ class Programs:
         """All that is wanted if every offer is taken, and the offers by label."""
         prepared, offers = [], {}
         for item in items:
+            if item.kind in TEXT_KINDS and not item.sections and not grants.may_have_any(item):
+                prepared.append(item)
+                continue
             item, offer = self._offered(item.as_seen_by(target.name), target)  # a section can hold grants too
             prepared.append(item)
             if offer:
@@ -106,7 +109,7 @@ class Programs:
 
 
 def _granted(item: Item, target: Target) -> Offer | None:
-    found = grants.grants_of(item) if item.extra or item.kind == "command" else {}
+    found = grants.grants_of(item) if grants.may_have_any(item) else {}
     if not found:
         return None
     ungranted = outputs_of(grants.without(item, {*found}), target)

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from agent_assistant.base.process import scratch_folder
-from agent_assistant.base.secret_paths import SECRET_NAME, is_secret
+from agent_assistant.base.secret_paths import has_secret_name, is_secret
 from agent_assistant.base.text import decoded
 from agent_assistant.runner.engine.recorder import Recorder
 from agent_assistant.runner.log.events import Target
@@ -71,5 +71,5 @@ class Copies(ExitStack):
 
 def _of_credentials(paths: list[str]) -> set[str]:
     """Few names are such, and a large project has the same ones many times over."""
-    names = set(filter(SECRET_NAME.match, set("/".join(paths).split("/"))))
+    names = set(filter(has_secret_name, set("/".join(paths).split("/"))))
     return {path for path in paths if not names.isdisjoint(path.split("/")) and is_secret(path)}
