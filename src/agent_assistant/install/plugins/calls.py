@@ -1,17 +1,18 @@
 """Calls from one item to another, in the names and the spelling that those have once installed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
-from msgspec.structs import replace
+from msgspec import Struct
 
-from agent_assistant.assistants.dialects.roots import edit_texts
 from agent_assistant.assistants.render import CALLED_BY_NAME, installed_name
 from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import Item
+from agent_assistant.install.plugins.texts import Content, Edit, matches_at, places_of, spliced, text_of
 
-NAME_TOOLS = ("body", "matcher", "tools", "denied", "allowed_tools", "extra", "as_written")  # an item's fields
+AGENTS, SKILLS = ("agent",), ("command", "skill")  # the kinds that share their names
 _NAME = r"\w[\w-]*+(?::\w[\w-]*+)*+"
 _QUOTE = r"""[`"'*]{0,2}"""
 _CALL = rf"""(?x)
@@ -23,83 +24,113 @@ _CALL = rf"""(?x)
       | (?P<name>{_NAME}) (?={_QUOTE}[ ](?P<noun>skill|(?:sub)?agent)\b)
       | (?P<full>\w[\w-]*+:{_NAME})
     )"""
-# Every call has one of these in its line. _CALL is slow, so it sees only those lines.
-# One search for each is several times quicker than one for all, since it can skip ahead to its first letter.
-_HINTS = [
-    re.compile(rf"{hint}.*")
-    for hint in (r"/(?<![\w/.<]/)\w", r":(?<=[\w-]:)\w", rf"kill(?:(?<= skill)\b|{_QUOTE} ?[:=(])", r"agent(?:\b|_)")
-]
+# _CALL is slow, so it is tried only at a slash, at a word that holds a hint, and at the word before a noun.
+_SLASH = r"""/(?<![^\s`"'(*\[|]/)\w"""
+_HINTS = (r":(?<=[\w-]:)\w[\w:-]*+", rf"kill(?={_QUOTE} ?[:=(])[\w:-]*+", r"agent_(?:type|name)[\w:-]*+")
+_NOUNS = (r"kill\b(?<= skill)", r"agent\b(?:(?<= agent)|(?<= subagent))")
+_BEFORE_THE_LAST_WORD = r"(?s).*[^\w:-]"  # it jumps to the end and goes back, so it costs only that word's length
+
+Called = dict[str, list[tuple[Item, Item]]]
+
+
+class Call(Struct, frozen=True, gc=False):
+    start: int
+    end: int
+    name: str
+    kinds: tuple[tuple[str, ...], ...]  # what it may name, the likeliest first
+    is_typed: bool = False
 
 
 class Calls:
-    """For the items of one pack. Any plugin's item can be called by its full name."""
+    """For the items of one plugin, or of a pack that has none. Any plugin's item can be called by its full name."""
 
-    def __init__(self, pairs: Iterable[tuple[Item, Item]], pack: str, target: Target) -> None:
-        """Each pair is an item as it was read, and as it is named here."""
-        self.agents: dict[str, str] = {}
-        self.skills: dict[str, str] = {}
-        self.typed: dict[str, str] = {}
-        for item, named in sorted(pairs, key=lambda pair: pair[0].kind == "skill"):  # which wins over a command
-            if item.kind not in CALLED_BY_NAME:
-                continue
-            names = _full_names(item)
-            names += [item.name] if item.pack == pack else []
-            installed = installed_name(named, target)
-            if item.kind == "agent":
-                self.agents |= dict.fromkeys(names, installed)
-            else:
-                self.skills |= dict.fromkeys(names, installed)
-                self.typed |= dict.fromkeys(names, target.spec.prefix + installed)
+    def __init__(self, called: Called, pack: str, plugin: str, target: Target) -> None:
+        self.called, self.pack, self.plugin, self.target = called, pack, plugin, target
 
-    def fall_back_on(self, others: "Calls") -> None:
-        self.agents = others.agents | self.agents
-        self.skills = others.skills | self.skills
-        self.typed = others.typed | self.typed
+    def installed(self, name: str, kinds: tuple[str, ...]) -> str | None:
+        """A name means the caller's own plugin's item first, and a skill before a command."""
+        pairs = [pair for pair in self.called.get(name, ()) if pair[0].kind in kinds and self._reaches(pair[0], name)]
+        pairs.sort(key=lambda pair: (pair[0].plugin == self.plugin, pair[0].kind == "skill"))
+        return installed_name(pairs[-1][1], self.target) if pairs else None
 
-    def rewrite(self, text: str) -> str:
-        pieces, position = [], 0
-        for found in calls_in(text):
-            pieces += [text[position : found.start()], self._call(found)]
-            position = found.end()
-        return "".join([*pieces, text[position:]])
+    def rewrite(self, content: Content) -> Content:
+        if not self.called or self.called.keys().isdisjoint(calls := calls_in(content)):
+            return content
+        edits = []
+        for name in self.called.keys() & calls.keys():
+            edits += [(call.start, call.end, new) for call in calls[name] if (new := self._respelled(call))]
+        edited: Content = _spliced_once(content, tuple(sorted(edits))) if edits else content
+        return edited
 
-    def _call(self, found: re.Match[str]) -> str:
-        if name := found["typed"]:
-            is_quoted = found.string[found.start() - 1 : found.start()] == "`"
-            is_surely_a_call = is_quoted or ":" in name or "-" in name  # /docs and /health may be anything
-            return self.typed.get(name, found[0]) if is_surely_a_call else found[0]
-        name, kind = found["given"] or found["name"] or found["full"], (found["key"] or found["noun"] or "").lower()
-        tables = [self.skills, self.agents] if kind == "skill" else [self.agents, self.skills]
-        if ":" not in name:  # an everyday word, unless the text says what it names
-            tables = tables[:1] if kind else []
-        return (found["lead"] or "") + next((table[name] for table in tables if name in table), name)
+    def _reaches(self, item: Item, name: str) -> bool:
+        return item.pack == self.pack or name in _full_names(item.plugin, item.kind, item.name, item.source)
+
+    def _respelled(self, call: Call) -> str | None:
+        """Nothing if it stays as it is."""
+        for kinds in call.kinds:
+            if new := self.installed(call.name, kinds):
+                prefix, written = (self.target.spec.prefix, "/") if call.is_typed else ("", "")
+                return None if prefix + new == written + call.name else prefix + new
+        return None
+
+
+@cache  # most assistants spell a call alike, and so share one text
+def _spliced_once(content: Content, edits: tuple[Edit, ...]) -> Any:
+    return spliced(content, edits)
+
+
+def by_call(pairs: list[tuple[Item, Item]]) -> Called:
+    """Each pair, an item as it was read and as it is named here, under every name by which it may be called."""
+    called: Called = {}
+    for pair in pairs:
+        item = pair[0]
+        if item.kind in CALLED_BY_NAME:
+            called.setdefault(item.name, []).append(pair)
+            for name in _full_names(item.plugin, item.kind, item.name, item.source) if item.plugin else ():
+                called.setdefault(name, []).append(pair)
+    return called
+
+
+@cache
+def _full_names(plugin: str, kind: str, name: str, source: str) -> set[str]:
+    """An item of a plugin may be called by the name in its header, or by that of its file or folder."""
+    *_, folder, file = f"/{source}".split("/")
+    on_disk = folder if kind == "skill" else file.partition(".")[0]
+    return {f"{plugin}:{name}", f"{plugin}:{on_disk}"} if plugin else set()
 
 
 @cache  # each assistant gets the same text
-def calls_in(text: str) -> list[re.Match[str]]:
-    calls: list[re.Match[str]] = []
-    for start, end in sorted({line for hint in _HINTS for line in _lines_with(hint, text)}):
-        calls += re.compile(_CALL).finditer(text, start, end)
+def calls_in(content: str | bytes) -> dict[str, list[Call]]:
+    """By the name that is called."""
+    text = text_of(content)
+    calls: dict[str, list[Call]] = {}
+    for call in filter(None, map(_call, matches_at({*_starts(text)}, _CALL, text))):
+        calls.setdefault(call.name, []).append(call)
     return calls
 
 
-def _lines_with(hint: re.Pattern[str], text: str) -> list[tuple[int, int]]:
-    return [(text.rfind("\n", 0, found.start()) + 1, found.end()) for found in hint.finditer(text)]
+def _starts(text: str) -> Iterator[int]:
+    yield from places_of(_SLASH, text)
+    for hint in _HINTS:
+        yield from (_start_of_word(text, place) for place in places_of(hint, text))
+    for noun in _NOUNS:
+        for place in places_of(noun, text):
+            space = text.rfind(" ", 0, place)
+            quotes = text[max(space - 2, 0) : space]
+            yield _start_of_word(text, space - len(quotes) + len(quotes.rstrip("`\"'*")))
 
 
-def _full_names(item: Item) -> list[str]:
-    """An item of a plugin may be called by the name in its header, or by that of its file or folder."""
-    *_, folder, file = f"/{item.source}".split("/")
-    on_disk = folder if item.kind == "skill" else file.partition(".")[0]
-    return [f"{item.plugin}:{name}" for name in (item.name, on_disk)] if item.plugin else []
+def _start_of_word(text: str, end: int) -> int:
+    found = re.compile(_BEFORE_THE_LAST_WORD).match(text, 0, end)
+    return found.end() if found else 0
 
 
-def with_plain_tools(item: Item) -> Item:
-    """A plugin's server puts the plugin's name into those of its tools. Installed by itself, it does not."""
-    if not item.plugin:
-        return item
-    fields = {name: getattr(item, name) for name in NAME_TOOLS if getattr(item, name, None)}
-    prefix = f"mcp__plugin_{item.plugin}_"
-    if not any(prefix in str(value) for value in fields.values()):
-        return item
-    return replace(item, **edit_texts(fields, lambda text: text.replace(prefix, "mcp__")))
+def _call(found: re.Match[str]) -> Call | None:
+    start, end = found.span()
+    if name := found["typed"]:
+        is_quoted = found.string[start - 1 : start] == "`"
+        is_surely_a_call = is_quoted or ":" in name or "-" in name  # /docs and /health may be anything
+        return Call(start, end, name, (SKILLS,), is_typed=True) if is_surely_a_call else None
+    name, noun = found["given"] or found["name"] or found["full"], (found["key"] or found["noun"] or "").lower()
+    kinds = (SKILLS, AGENTS) if noun == "skill" else (AGENTS, SKILLS)
+    return Call(end - len(name), end, name, kinds if ":" in name else kinds[:1])  # a plain name is an everyday word

@@ -38,11 +38,6 @@ def file_of(command: Item) -> str:
     return f".commands/{command.name.replace(':', '-')}.md"
 
 
-def dependencies(plugin: Plugin) -> list[str]:
-    entries = as_list(plugin.manifest.get("dependencies"))
-    return [str(entry.get("name") if isinstance(entry, dict) else entry).partition("@")[0] for entry in entries]
-
-
 def installed_manifest(plugin: Plugin, items: list[Item], held: Collection[str]) -> dict[str, Any]:
     """One faulty field or path makes the assistant drop the plugin in silence. `held` are its files and folders."""
     manifest = {key: value for key, value in edit_texts(plugin.manifest, visible).items() if key not in DROPPED}

@@ -2,6 +2,9 @@
 
 import hashlib
 import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -13,18 +16,30 @@ from agent_assistant.content.plugins import Plugin
 from agent_assistant.library.registry import OVERRIDES
 
 
-def named(items: list[Item], target: Target) -> list[tuple[Item, Item]]:
-    """Each item, and the one that is installed for it. Of those with one name, the first keeps it."""
-    skills = {claim("skill", item.name): item for item in reversed(items) if item.kind == "skill"}
+def named(items: list[Item], rank: Callable[[Item], tuple[int, int]], target: Target) -> list[Item]:
+    """The one that is installed for each item. Of those with one name, the first in rank keeps it."""
+    installed, doubtful = items.copy(), _doubtful(tuple([item.name for item in items]))
+    if not doubtful:
+        return installed
+    ranked_skills = sorted((item for item in items if item.kind == "skill"), key=rank)
+    skills = {claim("skill", item.name): item for item in reversed(ranked_skills)}
     firsts: dict[str, tuple[Item, Item]] = {}
-    pairs = []
-    for item in items:
-        first, installed = firsts.get(item.label, (None, item))
+    for index in sorted(doubtful, key=lambda index: rank(items[index])):
+        item = items[index]
+        first, new = firsts.get(item.label, (None, item))
         if first is None or not _stands_for(first, item):
-            installed = _spellable(_beside_its_skill(_qualified(item, first, target), skills, target), target)
-        firsts.setdefault(item.label, (item, installed))
-        pairs.append((item, installed))
-    return pairs
+            new = _spellable(_beside_its_skill(_qualified(item, first, target), skills, target), target)
+        firsts.setdefault(item.label, (item, new))
+        installed[index] = new
+    return installed
+
+
+@cache  # most assistants get the same items
+def _doubtful(names: tuple[str, ...]) -> list[int]:
+    """The places of those that may have to change: they are like another, or not in Latin letters."""
+    claims = [claim("skill", name) for name in names]
+    counts = Counter(claims)
+    return [index for index, name in enumerate(names) if counts[claims[index]] > 1 or not name.isascii()]
 
 
 def _stands_for(first: Item, item: Item) -> bool:

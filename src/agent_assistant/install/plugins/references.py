@@ -12,6 +12,7 @@ from msgspec import Struct
 from agent_assistant.assistants.dialects import roots
 from agent_assistant.content.items import Item, Skill
 from agent_assistant.install.plugins.sources import Source, join
+from agent_assistant.install.plugins.texts import matches_at, places_of, text_of
 
 _PATH = r"[\w./@+%-]*"
 _HOME = r"(?P<tilde>~|\$HOME|\$\{HOME\})"
@@ -29,10 +30,16 @@ _REFERENCE = (
     rf"|\]\((?P<link>[\w.]{_PATH})(?=[)#\s])"
     rf"|(?<![\w./~}})-])(?P<up>\.\./{_PATH})"
 )
-# Every reference starts so. A search for this can skip ahead, which one for the whole pattern cannot.
-_FIRST_SIGN = r"[$%~.\]](?<!\w\.)"
+# Every reference starts with one of these. A search for each can skip ahead, which one for all of them cannot.
+_HINTS = (
+    r"\$(?=\{?(?:env:)?(?:[A-Z]+_|HOME|extensionPath))",
+    r"%(?=[A-Z]+_)",
+    r"~/\.",
+    r"\]\((?!https?:)",
+    r"\.(?<!\w\.)(?=\./|/\.|[a-z]+/skills/)",
+)
 # Where a pack's own instructions have it put, below an assistant's folder.
-_INSTALLED_AS = re.compile(r"(?:skills/|extensions/|plugins/(?:marketplaces/)?)?([^/]+)/?(.*)")
+_INSTALLED_AS = r"(?:skills/|extensions/|plugins/(?:marketplaces/)?)?([^/]+)/?(.*)"
 
 
 class Reference(Struct, frozen=True):
@@ -43,23 +50,14 @@ class Reference(Struct, frozen=True):
 
 
 @cache  # each assistant gets the same text
-def references_in(text: str) -> tuple[tuple[int, int, Reference], ...]:
+def references_in(content: str | bytes) -> tuple[tuple[int, int, Reference], ...]:
     """Each with its start and its end."""
-    if not any(sign in text for sign in "$%~/]"):
-        return ()
-    return tuple(_references(text))
-
-
-def _matches(text: str) -> Iterator[re.Match[str]]:
-    pattern, end = re.compile(_REFERENCE), 0
-    for sign in re.finditer(_FIRST_SIGN, text):
-        if sign.start() >= end and (found := pattern.match(text, sign.start())):
-            end = found.end()
-            yield found
+    return tuple(_references(text_of(content)))
 
 
 def _references(text: str) -> Iterator[tuple[int, int, Reference]]:
-    for found in _matches(text):
+    starts = [place for hint in _HINTS for place in places_of(hint, text)]
+    for found in matches_at(starts, _REFERENCE, text):
         form = next(form for form in (*_STARTS, "link", "up") if found[form])
         if form == "root" and roots.is_own_variable(found["root"], text):
             continue
@@ -96,7 +94,7 @@ class Resolver:
 
     def _installed(self, reference: Reference) -> str | None:
         """`~/.claude/settings.json` and `~/.claude/skills` are the user's, whatever the pack holds."""
-        found = _INSTALLED_AS.fullmatch(reference.path)
+        found = re.fullmatch(_INSTALLED_AS, reference.path)
         if not found or "/" not in reference.path:
             return None
         name, rest = found.groups()

@@ -10,17 +10,18 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.roots import edit_texts
 from agent_assistant.assistants.wanted import File
-from agent_assistant.base.text import edit_text
 from agent_assistant.content.items import Asset, Command, Item, Skill
 from agent_assistant.content.read.layouts import PAPERWORK
-from agent_assistant.install.plugins.calls import Calls, calls_in
+from agent_assistant.install.plugins.calls import AGENTS, SKILLS, Calls
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
 from agent_assistant.install.plugins.shared import SharedFiles
 from agent_assistant.install.plugins.sources import inside, is_for_maintainers, is_text, is_within, join
+from agent_assistant.install.plugins.texts import Content, spliced
 from agent_assistant.install.state.root import folders_of
 
 DATA = "${CLAUDE_PLUGIN_DATA}"
-SCRIPT_FOLDERS = ("scripts/", "bin/")
+NAME_TOOLS = ("matcher", "tools", "denied", "allowed_tools", "extra", "as_written")  # an item's fields, with its body
+_OWN_SCRIPT = r"(?:\./scripts|\./bin|scripts|bin)/[\w./-]*\w"
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(?:ba|z)?sh\b")
 
 
@@ -46,17 +47,31 @@ class Rewriter:
             changes["assets"] = tuple(self._asset(asset, skill, place) for asset in item.assets)
         return replace(item, **changes)
 
+    def with_plain_tools(self, item: Item) -> Item:
+        """A plugin's server puts the plugin's name into those of its tools. Installed by itself, it does not."""
+        prefix = f"mcp__plugin_{self.plugin}_"
+        fields = {name: value for name in NAME_TOOLS if (value := getattr(item, name, None))}
+        if not _holds(item.body, prefix) and not any(prefix in str(value) for value in fields.values()):
+            return item
+        return replace(item, **edit_texts(fields | {"body": item.body}, lambda text: text.replace(prefix, "mcp__")))
+
     def _named_in(self, header: dict[str, Any]) -> dict[str, Any]:
         """These entries hold nothing but names."""
-        for key, names in (("agent", self.calls.agents), ("skills", self.calls.skills)):
+        for key, kinds in (("agent", AGENTS), ("skills", SKILLS)):
             if key in header:
-                header[key] = edit_texts(header[key], partial(_looked_up, names))
+                header[key] = edit_texts(header[key], partial(self._looked_up, kinds))
         return header
+
+    def _looked_up(self, kinds: tuple[str, ...], names: str) -> str:
+        return re.sub(r"[\w:-]+", lambda found: self.calls.installed(found[0], kinds) or found[0], names)
 
     def _main_text(self, text: str, file: str, skill: str | None, place: str | None) -> str:
         """The text in which the plugin's own assistant fills in every variable."""
+        has_data = _holds(text, DATA)
         text = self._paths(self.calls.rewrite(text), file, skill, place, is_main=True)
-        if DATA not in text:
+        if skill:
+            text = self._own_scripts(text, skill)
+        if not has_data:
             return text
         data = f"{posixpath.dirname(self.shared.folder)}/{self.plugin or self.source.name}.data"
         return text.replace(DATA, self.target.place(data))
@@ -67,7 +82,7 @@ class Rewriter:
         if data is None:
             return asset
         edited = self._content(data, join(skill, asset.path), skill, posixpath.dirname(join(place, asset.path)))
-        return replace(asset, load=lambda: edited)
+        return asset if edited is data else replace(asset, load=lambda: edited)
 
     def shared_file(self, file: File) -> File:
         place = self.shared.place_of(file.path)
@@ -78,15 +93,23 @@ class Rewriter:
 
     def _content(self, data: bytes, file: str, skill: str | None, place: str) -> bytes:
         if is_text(file):
-            return edit_text(data, lambda text: self._paths(self.calls.rewrite(text), file, skill, place))
+            return self._paths(self.calls.rewrite(data), file, skill, place)
         if file.endswith(".sh") or _SHELL_SCRIPT.match(data):
-            return edit_text(data, lambda text: self._paths(text, file, skill, place, is_script=True))
+            return self._paths(data, file, skill, place, is_script=True)
         return data
 
     def _paths(
-        self, text: str, file: str, skill: str | None, place: str | None, is_main: bool = False, is_script: bool = False
-    ) -> str:
+        self,
+        text: Content,
+        file: str,
+        skill: str | None,
+        place: str | None,
+        is_main: bool = False,
+        is_script: bool = False,
+    ) -> Content:
         """`place` is the folder that the file goes to, if its reader knows that."""
+        if not (references := references_in(text)):
+            return text
 
         def respelled(reference: Reference) -> str | None:
             if (is_script and reference.form != "home") or self._is_filled_in(reference, is_main):
@@ -97,18 +120,14 @@ class Rewriter:
                 return None
             return self.shared.spelled(there, reference, place)
 
-        pieces, position = [], 0
+        edits = []
         spellings: dict[Reference, str | None] = {}  # a text may name one file hundreds of times
-        for start, end, reference in references_in(text):
+        for start, end, reference in references:
             if reference not in spellings:
                 spellings[reference] = respelled(reference)
             if (spelling := spellings[reference]) is not None:
-                pieces += [text[position:start], spelling]
-                position = end
-        edited = "".join([*pieces, text[position:]])
-        if is_main and skill and any(folder in edited for folder in SCRIPT_FOLDERS):
-            return self._own_scripts(edited, skill)
-        return edited
+                edits.append((start, end, spelling))
+        return spliced(text, tuple(edits))
 
     def _meant_by(self, reference: Reference, file: str, skill: str | None, is_main: bool) -> str | None:
         """The path in the pack."""
@@ -124,7 +143,9 @@ class Rewriter:
         is_in_own_folder = reference.form == "skill" and not reference.path.startswith("..")
         return is_in_own_folder and (self.target.spec.command.fills_in or not is_main)
 
-    def _place_of(self, path: str, reference: Reference, skill: str | None, place: str | None, text: str) -> str | None:
+    def _place_of(
+        self, path: str, reference: Reference, skill: str | None, place: str | None, text: str | bytes
+    ) -> str | None:
         shared, owner = self.shared, self.shared.skill_of(path)
         is_from_the_top = reference.form == "root" and path == self.resolver.base
         # What a pack's set-up builds is made in the pack's own layout.
@@ -151,15 +172,11 @@ class Rewriter:
 
     def _own_scripts(self, text: str, skill: str) -> str:
         """A script that climbs out of its skill's folder is run from where the pack has its own layout."""
-
-        def moved(found: re.Match[str]) -> str:
-            path = join(skill, found[0])
-            starts_a_word = not text[found.start() - 1 : found.start()].strip().strip("`\"'")
-            if not starts_a_word or not self.source.reached_from(path, skill):
-                return found[0]
-            return self.target.place(self.shared.bring(path, self.plugin))
-
-        return re.sub(r"(?:\./scripts|\./bin|scripts|bin)/[\w./-]*\w", moved, text)
+        edits = []
+        for start, end, script in _scripts_in(text):
+            if self.source.reached_from(path := join(skill, script), skill):
+                edits.append((start, end, self.target.place(self.shared.bring(path, self.plugin))))
+        return spliced(text, tuple(edits))
 
 
 class WholeRewriter(Rewriter):
@@ -167,7 +184,7 @@ class WholeRewriter(Rewriter):
 
     def __init__(self, shared: SharedFiles, plugin: str, resolver: Resolver, paths: list[str], folder: str) -> None:
         """`paths` are the files that the plugin's `folder` holds."""
-        super().__init__(shared, plugin, resolver, Calls([], "", shared.target))
+        super().__init__(shared, plugin, resolver, Calls({}, "", "", shared.target))
         self.held, self.folder = {*paths, *folders_of(paths), resolver.base}, folder
         self.skills = set(resolver.skills.values())
 
@@ -182,7 +199,9 @@ class WholeRewriter(Rewriter):
     def _is_filled_in(self, reference: Reference, is_main: bool) -> bool:
         return reference.form in ("root", "skill") and not reference.path.startswith("..")
 
-    def _place_of(self, path: str, reference: Reference, skill: str | None, place: str | None, text: str) -> str | None:
+    def _place_of(
+        self, path: str, reference: Reference, skill: str | None, place: str | None, text: str | bytes
+    ) -> str | None:
         base = self.resolver.base
         if is_within(path, base) and (path in self.held or not self.source.has(path)):
             return join(self.folder, inside(path, base))
@@ -192,16 +211,15 @@ class WholeRewriter(Rewriter):
         return reference.form in ("link", "up", "skill") and is_within(there, self.folder)
 
 
-def may_change(item: Item) -> bool:
-    if item.extra or (isinstance(item, Command) and item.allowed_tools) or (isinstance(item, Skill) and item.assets):
-        return True
-    return _names_something(item.body) or _names_something(item.description)
-
-
 @cache  # each assistant gets the same text
-def _names_something(text: str) -> bool:
-    return bool(calls_in(text) or references_in(text)) or any(sign in text for sign in (DATA, *SCRIPT_FOLDERS))
+def _holds(text: str, part: str) -> bool:
+    return part in text
 
 
-def _looked_up(names: dict[str, str], text: str) -> str:
-    return re.sub(r"[\w:-]+", lambda found: names.get(found[0], found[0]), text)
+@cache
+def _scripts_in(text: str) -> list[tuple[int, int, str]]:
+    """Each path into a skill's own scripts that starts a word, after its start and its end."""
+    if "scripts/" not in text and "bin/" not in text:
+        return []
+    paths = ((*found.span(), found[0]) for found in re.finditer(_OWN_SCRIPT, text))
+    return [(start, end, path) for start, end, path in paths if not text[start - 1 : start].strip().strip("`\"'")]

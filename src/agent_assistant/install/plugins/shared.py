@@ -17,6 +17,7 @@ from agent_assistant.base.formats import element
 from agent_assistant.content.items import Item
 from agent_assistant.install.plugins.references import Reference
 from agent_assistant.install.plugins.sources import Source, inside, is_within, join, paths_of
+from agent_assistant.install.plugins.texts import text_of
 
 
 class SharedFiles:
@@ -64,12 +65,13 @@ class SharedFiles:
             path += ".txt"  # or it would be loaded as one more skill
         return join(self.folder, path)
 
-    def bring(self, path: str, plugin: str, text: str = "") -> str:
-        """Where the file or folder will be. `text` is what refers to it, and may name more that it needs."""
+    def bring(self, path: str, plugin: str, content: str | bytes = "") -> str:
+        """Where the file or folder will be. `content` is what refers to it, and may name more that it needs."""
         source, base = self.source, self.source.base_of(plugin)
         if self._in_project(path) is not None or not source.has(path) or path in self._asked_for:
             return self.place_of(path)
         if path in (base, ""):
+            text = text_of(content)
             starts = [name for name in ("bin", "scripts") if f"{name}/" in text]
             due = {(path, start) for start in starts or [""]} - self._tops_asked_for
             self._tops_asked_for |= due

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.wanted import File, Output
-from agent_assistant.content.items import Item, Note, Skill, slug
+from agent_assistant.content.items import Command, Item, Note, Skill, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read.layouts import NOT_CONTENT, PAPERWORK
 from agent_assistant.content.selection import matches
@@ -32,6 +32,22 @@ class Source:
         self._read: dict[str, File | None] = {}
         self._listed: dict[str, list[str]] = {}
         self._needed: dict[tuple[str, str], list[str]] = {}
+        self._plain: dict[str, Item] = {}  # by file
+
+    def is_plain(self, item: Item) -> bool:
+        """Whether it is nothing but prose: without a path, a variable, a link or a typed command."""
+        if self._plain.get(item.source) is item:
+            return True
+        has_more = (isinstance(item, Command) and item.allowed_tools) or (isinstance(item, Skill) and item.assets)
+        if has_more or item.extra or _has_signs(item.body) or _has_signs(item.description):
+            return False
+        self._plain[item.source] = item
+        return True
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """The order in which its plugins have the right to a name. What is in none comes first."""
+        return {plugin: rank for rank, plugin in enumerate(["", *self.pack.contents.plugins])}
 
     @cached_property
     def folders(self) -> set[str]:
@@ -113,6 +129,10 @@ class Source:
         return self._read[path]
 
 
+def _has_signs(text: str) -> bool:
+    return "/" in text or "$" in text or "%" in text or "]" in text
+
+
 @cache
 def _climbs(code: bytes) -> list[str]:
     climbs = re.findall(rb"\.\./(?<![\w.]\.\./)[\w./-]*", code)
@@ -132,6 +152,7 @@ def with_ignore_files(outputs: Sequence[Output]) -> list[Output]:
     return [*(output for output in outputs if output.path not in own), *ignore_files]
 
 
+@cache  # each assistant asks for the same paths
 def join(*parts: str) -> str:
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path
