@@ -63,8 +63,9 @@ class Watch:
     def note_code(self, started: int) -> None:
         """Ours and our libraries', which can change while the version stays the same."""
         if self.is_repeatable:
-            for module in list(sys.modules.values()):
-                self.note(getattr(module, "__file__", None) or "", read_at=started)
+            for name, module in list(sys.modules.items()):
+                if name.partition(".")[0] not in sys.stdlib_module_names:  # Python's own go with its version
+                    self.note(getattr(module, "__file__", None) or "", read_at=started)
 
 
 current: Watch | None = None
@@ -143,13 +144,14 @@ def _on_variable(watch: Watch, environment: object, name: str | bytes) -> None:
 
 
 def _on_event(event: str, args: tuple[Any, ...]) -> None:
-    watch = current
-    if watch is None or event not in EVENTS:
+    if event not in EVENTS or (watch := current) is None:
         return
-    if sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
-        return  # it writes compiled modules, and `note_code` speaks for their sources
     if event == "open" and not args[2] & WRITING:
-        watch.note(_text(args[0]))
+        path = _text(args[0])
+        if "__pycache__" not in path:  # `note_code` speaks for the sources of compiled modules
+            watch.note(path)
+    elif sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
+        return  # it lists folders of modules, and writes compiled ones
     elif event == "os.listdir":
         watch.note(os.path.join(_text(args[0]), ""))
     elif event == "os.scandir":
@@ -160,5 +162,6 @@ def _on_event(event: str, args: tuple[Any, ...]) -> None:
 
 def _text(path: Any) -> str:
     """Nothing for a descriptor, whose path was noted when it was opened, or for what a process asks about itself."""
-    text = "" if isinstance(path, int) else os.fsdecode(path or ".")
-    return "" if text.startswith("/proc/self/") else text
+    if not (path and isinstance(path, str)):
+        path = "" if isinstance(path, int) else os.fsdecode(path or ".")
+    return "" if path.startswith("/proc/self/") else path

@@ -23,7 +23,7 @@ class _Editor(Format):
     """A file has one block, and any number of imports."""
 
     def read_all(self, data: bytes, addresses: Collection[Address]) -> dict[Address, str | None]:
-        found = list(re.finditer(_CODE_OR_IMPORT, _decoded(data)))
+        found = list(re.finditer(_CODE_OR_IMPORT, _decoded(data))) if _TURNED_OFF.encode() in data else []
         off = {one["off"] for one in found} - {one["on"] for one in found}
         texts: dict[Address, str | None] = {(IMPORT, path): OFF for path in off if path}
         texts[BLOCK] = _read(data)

@@ -11,6 +11,7 @@ import tomli
 
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
+from agent_assistant.base.reading import read_bytes
 
 MAX_FILES = 50_000
 MAX_BYTES = 500_000_000
@@ -102,10 +103,7 @@ class Tree:
         return self.sizes.get(path, 0) in LFS_POINTER_SIZES and self.data(path).startswith(LFS_POINTER)
 
     def data(self, path: str) -> bytes:
-        size = self.sizes[path]
-        with open(self.locate(path), "rb", buffering=0) as file:
-            data = file.read(size + 1)  # knowing the size spares half of the system calls
-            return data if len(data) == size else data + file.read()
+        return read_bytes(self.locate(path), self.sizes[path])
 
     def text(self, path: str) -> str:
         if self.sizes[path] > MAX_TEXT_BYTES:
@@ -135,8 +133,7 @@ def too_big(source: str) -> Failure:
 
 
 def read_text(path: str | Path) -> str:
-    with open(path, "rb", buffering=0) as file:  # text mode takes twice as long on small files
-        return _decoded(file.read())
+    return _decoded(read_bytes(path))
 
 
 def _decoded(data: bytes) -> str:

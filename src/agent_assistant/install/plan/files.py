@@ -20,7 +20,7 @@ from agent_assistant.library.credentials import holds_credentials
 def plan_wanted_file(plan: Plan, want: Want[File]) -> None:
     path, recorded = want.output.path, plan.before.files.get(want.output.path)
     is_there = recorded or (path not in plan.set_aside and plan.root.has(path))
-    data = plan.root.read(path) if is_there else None
+    data = plan.root.read(path, len(want.output.data)) if is_there else None
     step = _verdict(plan, path, data, want, recorded)
     if step.state == "theirs":
         if not stand_aside(plan, path, want.item, want.owners):

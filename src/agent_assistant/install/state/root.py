@@ -11,12 +11,12 @@ from pathlib import Path
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import END, START
+from agent_assistant.base.reading import read_bytes
 
 RECORD = ".agent-assistant.json"
 BACKUPS = ".agent-assistant-backups"
 PROGRAMS = ".agent-assistant-programs"
 IGNORE_FILE, IGNORE_ALL = ".gitignore", b"*\n"
-_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Root:
@@ -31,6 +31,8 @@ class Root:
 
     def locate(self, path: str) -> str:
         """With no `..` left, which would go astray in a root that is a link."""
+        if not path.startswith(("~", "..")):
+            return self._prefix + path
         if path.startswith("~") and f"{self.beside}/".startswith(f"{path}/"):  # that file, or a folder on the way to it
             return os.path.normpath(f"{Path.home()}{path[1:]}")
         return os.path.normpath(self._prefix + path) if path.startswith("..") else self._prefix + path
@@ -42,9 +44,9 @@ class Root:
         full = Path(self.locate(path))
         return f"~/{full.relative_to(Path.home()).as_posix()}" if full.is_relative_to(Path.home()) else str(full)
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, likely_size: int = 0) -> bytes | None:
         try:
-            return _read(self.locate(path))
+            return read_bytes(self.locate(path), likely_size)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
@@ -145,15 +147,6 @@ class Root:
 
     def abandoned_stagings(self) -> list[int]:
         return [level for level in range(1, max(1, self.missing_levels()) + 1) if self.staging(level).is_dir()]
-
-
-def _read(full: str) -> bytes:
-    """With fewer system calls than `open` makes, which tells in a run that does little but read small files."""
-    descriptor = os.open(full, _READ)
-    try:
-        return b"".join(iter(lambda: os.read(descriptor, 65536), b""))
-    finally:
-        os.close(descriptor)
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
