@@ -1,11 +1,13 @@
 """Where the program starts. A command whose last answer still holds ends here, before the rest is imported."""
 
+import gc
 import sys
 
 REPEATABLE = (["install"], ["status"])
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # we make many small objects and few cycles, so the usual collections find nothing
     words = sys.argv[1:]
     if words[:1] in REPEATABLE and _can_repeat():
         _repeat_or_run(words)

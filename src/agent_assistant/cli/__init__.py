@@ -101,14 +101,9 @@ def _set_encodings() -> None:
             stream.reconfigure(errors="replace")  # a file's name need not be text
 
 
-def collect_garbage_seldom() -> None:
-    gc.set_threshold(200_000)  # we make many small objects and few cycles, so the usual collections find nothing
-
-
 def main() -> None:
     _open_closed_streams()
     _set_encodings()
-    collect_garbage_seldom()
     try:
         cli(prog_name="agent-assistant", color=False if os.environ.get("NO_COLOR") else None)
     finally:

@@ -32,7 +32,6 @@ class _Copying(io.FileIO):
 
 def run_and_remember(words: list[str]) -> None:
     started = time.time_ns()
-    cli.collect_garbage_seldom()
     import_module(f"{cli.__name__}.{words[0]}")  # first, since shutil asks on import what `os.stat` can do
     output, errors = _copied("stdout"), _copied("stderr")
     with watching() as watch:
