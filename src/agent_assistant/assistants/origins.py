@@ -14,21 +14,22 @@ def origin_of(path: str, stated: dict[str, list[str]]) -> str:
     for alias, globs in stated.items():
         if any(fnmatchcase(path, glob) for glob in globs):
             return name_of(alias) or ""
-    rooted = f"/{path.lower()}"
-    for glob, name in _by_ending().items():
-        if fnmatchcase(rooted, glob):
+    for ending, glob, name in _by_ending():
+        if path.lower().endswith(ending) and fnmatchcase(f"/{path.lower()}", glob):
             return name
-    return next((name for folder, name in _by_folder().items() if path.startswith(folder)), "")
+    return _by_folder().get(path.partition("/")[0], "") if "/" in path else ""
 
 
 @cache
-def _by_ending() -> dict[str, str]:
-    return {f"*/{glob}": one.name for one in built_in().values() for glob in one.pack_endings}
+def _by_ending() -> list[tuple[str, str, str]]:
+    """Each glob with its plain end, which rules out nearly every path at a fraction of the cost."""
+    globs = ((glob, one.name) for one in built_in().values() for glob in one.pack_endings)
+    return [(glob.rpartition("*")[2], f"*/{glob}", name) for glob, name in globs]
 
 
 @cache
 def _by_folder() -> dict[str, str]:
-    return {f"{one.pack_folder}/": one.name for one in built_in().values() if one.pack_folder}
+    return {one.pack_folder: one.name for one in built_in().values() if one.pack_folder}
 
 
 def makers_of(plugin: str, paths: Container[str]) -> tuple[str, ...]:

@@ -73,14 +73,13 @@ def echo_heading(name: str, text: str) -> None:
 
 
 def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
+    told = (step for step in steps if step.state != "current" and (dry_run or step.state not in ACTIONS))
     # An item can have many entries in one file.
-    for line in filter(None, dict.fromkeys(_step_line(plan, step, dry_run) for step in steps)):
+    for line in dict.fromkeys(_step_line(plan, step, dry_run) for step in told):
         click.echo(f"  {escaped(line)}")
 
 
 def _step_line(plan: Plan, step: Step, dry_run: bool) -> str:
-    if step.state == "current" or (step.state in ACTIONS and not dry_run):
-        return ""
     path = plan.root.show(step.path)
     if step.backup:
         return f"{'would back up' if dry_run else 'backed up'} {path} to {plan.root.show(step.backup)}"

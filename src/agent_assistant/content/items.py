@@ -80,9 +80,11 @@ class Agent(Item, frozen=True, kw_only=True):
     @property
     def is_guarded(self) -> bool:
         """Whether a hook in its own header can refuse a call of a tool."""
-        hooks = [value for key, value in self.extra.items() if key.lower() == "hooks"]
-        events = [list(table) if isinstance(table, dict) else table for table in hooks]
-        return bool(events and re.search(GUARDING_EVENT, str(events)))
+        for key, table in self.extra.items():
+            events = list(table) if isinstance(table, dict) else table
+            if key.lower() == "hooks" and re.search(GUARDING_EVENT, str(events)):
+                return True
+        return False
 
     @property
     def method(self) -> str:

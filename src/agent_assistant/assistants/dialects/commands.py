@@ -62,7 +62,7 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     spec = target.spec
     draft = apply_quirks("command", Draft(command, target, header | carried_keys(command, target), command.body))
     if not spec.command.fills_in:
-        if INLINE_SHELL.search(command.body):
+        if "!" in command.body and INLINE_SHELL.search(command.body):
             draft.note("its inline shell commands are shown to the model, not run first")
         if _has_numbered_arguments(command.body):
             draft.note("its numbered arguments are left for the model to fill in")
@@ -71,7 +71,8 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     is_anothers_toml = command.origin and command.source.endswith(".toml") and not draft.is_going_back
     if is_anothers_toml and re.search(r"[!@]\{", command.body):
         draft.note(f"only {spec_of(command.origin).title} expands its `!{{...}}` and `@{{...}}`")
-    draft.body = draft.body.replace("$ARGUMENTS", spec.arguments)
+    if "$" in draft.body:  # a search for one character is many times quicker
+        draft.body = draft.body.replace("$ARGUMENTS", spec.arguments)
     return draft
 
 

@@ -61,7 +61,7 @@ class InstallRecord(Struct, omit_defaults=True):
     def owners(self) -> set[str]:
         parts = (part for shared in self.shared.values() for part in shared.parts.values())
         entries: list[Owned | Displaced] = [*self.files.values(), *parts, *self.displaced.values()]
-        return {*self.assistants, *(owner for entry in entries for owner in entry.owners)}
+        return set(self.assistants).union(*{entry.owners for entry in entries})
 
     def agreed_files(self, item: str, owner: str) -> dict[str, str]:
         """The hash of each file of an item whose grants the user agreed to."""
