@@ -5,10 +5,9 @@ import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from agent_assistant.assistants.dialects.reading import read_item
 from agent_assistant.assistants.known import all_names, listing_of
-from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.base.atomic import TEMPORARY
@@ -16,6 +15,9 @@ from agent_assistant.base.errors import Failure
 from agent_assistant.content.items import Item, Skill
 from agent_assistant.content.read.layouts import KIND_OF_ENDING, PAPERWORK
 from agent_assistant.content.read.tree import read_text
+
+if TYPE_CHECKING:
+    from agent_assistant.assistants.repository import Repository
 
 MAX_DEPTH = 4
 
@@ -31,12 +33,17 @@ def own_items(
             if path.endswith(".yaml") and getattr(target.spec, kind).extension != ".yaml":
                 continue
             try:
-                name = _name(kind, path[len(folder) + 1 :])
-                text = read_text(os.path.join(target.root, path))
-                yield read_item(kind, name, path, text, source=path, origin=target.name)
+                yield _read(target, kind, _name(kind, path[len(folder) + 1 :]), path)
             except (OSError, ValueError, Failure) as cause:  # the assistant does not load it either
                 if unreadable:
                     unreadable(path, cause)
+
+
+def _read(target: Target, kind: str, name: str, path: str) -> Item:
+    from agent_assistant.assistants.dialects.reading import read_item
+
+    text = read_text(os.path.join(target.root, path))
+    return read_item(kind, name, path, text, source=path, origin=target.name)
 
 
 def own_plugins(target: Target, ours: Container[str]) -> Iterator[tuple[str, str]]:
@@ -44,12 +51,12 @@ def own_plugins(target: Target, ours: Container[str]) -> Iterator[tuple[str, str
     host = target.spec.plugins
     if target.project or not host.user:
         return
-    for entry in _entries(target.root, host.user):
-        folder = f"{host.user}/{entry.name}"
+    for name in _names(target.root, host.user):
+        folder = f"{host.user}/{name}"
         if f"{folder}/{host.manifest}" in ours:
             continue
         with suppress(OSError, ValueError, KeyError, TypeError, Failure):  # the assistant loads no plugin from it
-            yield str(json.loads(read_text(f"{entry.path}/{host.manifest}"))["name"]), folder
+            yield str(json.loads(read_text(target.root / folder / host.manifest))["name"]), folder
 
 
 def instruction_files(target: Target) -> list[str]:
@@ -59,7 +66,7 @@ def instruction_files(target: Target) -> list[str]:
     return [name for name in names if name and name != HUB]
 
 
-def assistants_in(repository: Repository) -> list[str]:
+def assistants_in(repository: "Repository") -> list[str]:
     """Those that a repository has files for. AGENTS.md, which many read, counts for the first that is named for it."""
     found: dict[str, str] = {}
     tops = {"/".join(path.split("/")[:depth]) for path in repository.files for depth in (1, 2)}
@@ -79,35 +86,35 @@ def _name(kind: str, path: str) -> str:
     return parts[-1] if kind == "agent" else ":".join(parts)
 
 
-def _entries(root: Path, folder: str) -> list[os.DirEntry[str]]:
+def _names(root: Path, folder: str) -> list[str]:
     """But for hidden ones, and for what an interrupted run left unfinished."""
     try:
-        entries = sorted(os.scandir(os.path.join(root, folder)), key=lambda entry: entry.name)
+        names = sorted(os.listdir(os.path.join(root, folder)))
     except OSError:
         return []
-    return [entry for entry in entries if not entry.name.startswith(".") and not entry.name.endswith(TEMPORARY)]
+    return [name for name in names if not name.startswith(".") and not name.endswith(TEMPORARY)]
 
 
 def _files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:
-    for entry in _entries(root, folder):
-        path = f"{folder}/{entry.name}"
-        if path in ours or PAPERWORK.match(entry.name.lower()):
+    for name in _names(root, folder):
+        path = f"{folder}/{name}"
+        if path in ours or PAPERWORK.match(name.lower()):
             continue
-        if entry.name.endswith((".md", ".mdc", ".toml", ".yaml")) and entry.is_file():
+        if name.endswith((".md", ".mdc", ".toml", ".yaml")) and os.path.isfile(os.path.join(root, path)):
             yield path
-        elif depth and entry.is_dir():
+        elif depth:
             yield from _files(root, path, ours, depth - 1)
 
 
 def _skill_files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:
-    for entry in _entries(root, folder):
-        path = f"{folder}/{entry.name}/SKILL.md"
+    for name in _names(root, folder):
+        path = f"{folder}/{name}/SKILL.md"
         if path in ours:
             continue
-        if os.path.isfile(f"{entry.path}/SKILL.md"):
+        if os.path.isfile(os.path.join(root, path)):
             yield path
-        elif depth and entry.is_dir():
-            yield from _skill_files(root, f"{folder}/{entry.name}", ours, depth - 1)
+        elif depth:
+            yield from _skill_files(root, f"{folder}/{name}", ours, depth - 1)
 
 
 def own_skills() -> list[Skill]:

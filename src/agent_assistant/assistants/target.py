@@ -19,7 +19,6 @@ from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import KINDS, Command, Hook, Item, Note
-from agent_assistant.content.read.placeholders import substituter
 
 AnItem = TypeVar("AnItem", bound=Item)
 
@@ -145,6 +144,8 @@ class Target:
 
     @cached_property
     def substitute(self) -> Callable[[str], str]:
+        from agent_assistant.content.read.placeholders import substituter
+
         paths, place = self.paths, self.place
         own_folder = (paths["agent"] or paths["skill"]).rpartition("/")[0] if self.project else self.root.as_posix()
         values = {

@@ -36,7 +36,7 @@ def command(name: str, assistant: str, project: Path | None, as_json: bool) -> N
         if all(item.pack == BUILTIN for item in items):
             mains = [one.outputs[0] for one in render(items, target)]
         else:
-            rendering = job.rendering(target, frozenset(EXTRAS))
+            rendering = job.goals.rendering(target, frozenset(EXTRAS))
             target.notes.clear()  # they are about other items
             mains = [main for item in items for main in rendering.main_outputs(item)]
     files = {main.path: main.data.decode() if isinstance(main, File) else f"{main.text}\n" for main in mains}

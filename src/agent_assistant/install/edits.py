@@ -71,7 +71,7 @@ def _source(job: Job, item: Item, asset: str) -> Source:
     pack = next(pack for pack in job.library.packs if pack.name == item.pack)
     path = (Path(item.source).parent / asset).as_posix() if asset else item.source
     file = Path(pack.tree.locate(path))
-    if item.pack == OVERRIDES or pack in job.folder_packs:
+    if item.pack == OVERRIDES or pack in job.goals.folder_packs:
         return Source(file, job.repository.path_of(file) if job.project else str(file), item)
     where = "the built-in library" if item.pack == BUILTIN else f"the git pack {item.pack}"
     return Source(file, f"{path} of {where}", item, asset, is_the_users=False)

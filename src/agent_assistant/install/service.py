@@ -2,37 +2,29 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from agent_assistant.assistants import budget, neighbours
+from agent_assistant.assistants import neighbours
 from agent_assistant.assistants.known import all_names, listing_of, parse_names, usual_names
-from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Wanted
 from agent_assistant.base.errors import Failure
-from agent_assistant.content.items import BUILTIN, Item, Note
-from agent_assistant.install.plan.consent import Approve, Consent
-from agent_assistant.install.plan.ignored import personal_files_in
-from agent_assistant.install.plan.model import Claims, Force, Goal, Plan, Step
-from agent_assistant.install.plan.planner import make_plan
-from agent_assistant.install.plan.whose import is_our_output
-from agent_assistant.install.programs.offers import Programs
+from agent_assistant.content.items import Item, Note
+from agent_assistant.install.plan.model import Approve, Claims, Consent, Force, Goal, Plan, Step
 from agent_assistant.install.state.load import load_record
 from agent_assistant.install.state.record import InstallRecord
-from agent_assistant.install.state.recover import settle
 from agent_assistant.install.state.root import Root, explain
-from agent_assistant.library.compose import Library
-from agent_assistant.library.pack import Pack
 from agent_assistant.library.registry import Registry
 
+# `list` needs none of these, `uninstall` only the planner, and a home no repository.
 if TYPE_CHECKING:
-    from agent_assistant.install.plugins.render import Rendering
-    from agent_assistant.install.plugins.sources import Source
+    from agent_assistant.assistants.repository import Repository
+    from agent_assistant.install.goals import Goals
+    from agent_assistant.library.compose import Library
 
 EXTRAS = ("teams", "skills", "hooks", "rest")
 
@@ -87,53 +79,30 @@ class Job:
         return Registry(self.project)
 
     @cached_property
-    def library(self) -> Library:
+    def library(self) -> "Library":
+        from agent_assistant.library.compose import Library
+
         packs = self.registry.packs()
-        for pack in packs if self.project else ():
-            if self.registry.settings.packs[pack.name].path:
-                pack.is_output = partial(self._is_our_output, pack)
-                pack.forget(personal_files_in(pack.tree, self.repository), "git ignores it, so other clones lack it")
+        if self.project:
+            from agent_assistant.install.plan.whose import keep_to_the_teams_files
+
+            in_repository = [pack for pack in packs if self.registry.settings.packs[pack.name].path]
+            keep_to_the_teams_files(in_repository, self.repository, self.root(""))
         return Library(packs)
 
-    @property
-    def folder_packs(self) -> list[Pack]:
-        sources = self.registry.settings.packs
-        return [pack for pack in self.library.packs if pack.name in sources and sources[pack.name].path]
+    @cached_property
+    def goals(self) -> "Goals":
+        from agent_assistant.install.goals import Goals
+
+        return Goals(self.library, self.registry, self.repository if self.project else None)
 
     @cached_property
-    def _project_record(self) -> InstallRecord:
-        return settle(load_record(self.root("")), self.root(""))
+    def repository(self) -> "Repository":
+        from agent_assistant.assistants.repository import Repository
 
-    def _is_our_output(self, pack: Pack, item: Item) -> bool:
-        return is_our_output(item, Path(pack.tree.locate(item.source)), self.repository, self._project_record)
-
-    @cached_property
-    def programs(self) -> Programs:
-        # A folder pack in a project is committed with the entries that start it. Whoever can change its scripts can
-        # change those entries, and would change a copy too.
-        packs = self.registry.settings.packs
-        in_repository = [name for name in packs if packs[name].path and not self.registry.plugin_pins(name)]
-        return Programs(self.library, uncopied=in_repository if self.project else ())
-
-    @cached_property
-    def repository(self) -> Repository:
         assert self.project
         packs = [self.project / source.path for source in self.registry.settings.packs.values() if source.path]
         return Repository(self.project, Root(self.project).user_text, packs)
-
-    def rendering(self, target: Target, extras: frozenset[str], items: list[Item] | None = None) -> "Rendering":
-        """Of these items, or else of all that can be installed."""
-        from agent_assistant.install.plugins.render import Rendering
-
-        if items is None:
-            items = self.library.installable(extras)
-        return Rendering([*items, *self.library.outranked(extras)], self._sources, target)
-
-    @cached_property
-    def _sources(self) -> "dict[str, Source]":
-        from agent_assistant.install.plugins.sources import Source
-
-        return {pack.name: Source(pack) for pack in self.library.packs}
 
     @property
     def library_notes(self) -> list[Note]:
@@ -192,6 +161,8 @@ class Job:
         yield from (self._outcome((name,), staying, named) for name in (*named, *affected))
 
     def _outcome(self, names: tuple[str, ...], install: list[str], named: tuple[str, ...]) -> Outcome:
+        from agent_assistant.install.plan.planner import make_plan
+
         consent = Consent(self.approve)
         if {*names} & {*install}:
             self.library.installable()  # a faulty pack is everyone's failure, and is said once
@@ -262,26 +233,4 @@ class Job:
 
         extras = self._extras_of(name, record, named)
         target = Target(name, self.project, tuple(peers) if self.project else (), root.user_text)
-        items = neighbours.without_what_is_shared(self.library.installable(frozenset(extras)), target, peers, items_of)
-        if "rest" not in extras:
-            items = neighbours.without_commands_of_others(items, target, peers)
-        goal = self._with_plugins(items, target, extras, record)
-        if target.spec.context.fitted and "rest" not in extras:
-            return replace(goal, wanted=budget.fitted(goal.wanted, target, items, self.library.installable()))
-        return goal
-
-    def _with_plugins(self, items: list[Item], target: Target, extras: list[str], record: InstallRecord) -> Goal:
-        if all(pack.name == BUILTIN or not (pack.found or pack.plugins) for pack in self.library.packs):
-            return self._rendered(items, target, extras, record)
-        rendering = self.rendering(target, frozenset(extras), items)
-        goal = self._rendered(rendering.loose(), target, extras, record)
-        rendering.complete(goal.wanted, goal.offers)
-        return goal
-
-    def _rendered(self, items: list[Item], target: Target, extras: list[str], record: InstallRecord) -> Goal:
-        if self.project:
-            from agent_assistant.install.plan.project import Project
-
-            return Project(self.repository, record, self.folder_packs, self.programs).goal(target, items, extras)
-        wanted, offers = self.programs.render(items, target)
-        return Goal(target, wanted, extras, offers)
+        return self.goals.of(target, extras, record, peers, items_of)

@@ -27,7 +27,6 @@ from agent_assistant.content.screen.plain import is_plain
 from agent_assistant.content.selection import Selection, item_names
 from agent_assistant.library.candidates import passed_by
 from agent_assistant.library.contents import Contents
-from agent_assistant.library.from_data import items_from_data
 
 if TYPE_CHECKING:
     from agent_assistant.content.read.compose import Composer
@@ -192,6 +191,8 @@ class Pack:
     def _read(self, kind: str, found: Found, text: str) -> Iterator[Item]:
         provenance: dict[str, Any] = {"pack": self.name, "source": found.path, "templated": self.templated}
         if found.kind in ("team", "workflow"):
+            from agent_assistant.library.from_data import items_from_data
+
             yield from items_from_data(self, kind, slug(found.name), text, provenance)
             return
         if self.name != BUILTIN:

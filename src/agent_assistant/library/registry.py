@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 import tomli
@@ -14,7 +14,9 @@ from agent_assistant.base.locations import TEMPLATES, config_folder, data_folder
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.content.read.tree import read_text
 from agent_assistant.content.selection import Selection
-from agent_assistant.library.pack import Pack
+
+if TYPE_CHECKING:
+    from agent_assistant.library.pack import Pack
 
 FORMAT = 1
 WITH_PLUGINS = 2  # of a lock that pins plugins, which a reader of format 1 would drop
@@ -76,13 +78,17 @@ class Registry:
             self.settings.packs.pop(BUILTIN, None)
         self.settings.packs[name] = source
 
-    def packs(self) -> list[Pack]:
+    def packs(self) -> "list[Pack]":
+        from agent_assistant.library.pack import Pack
+
         packs = [self.pack(name) for name in self.settings.packs]
         overrides = config_folder() / OVERRIDES
         # A project must give every clone the same files, so one person's overrides stay out of it.
         return [*packs, Pack(OVERRIDES, overrides)] if not self.project and overrides.is_dir() else packs
 
-    def pack(self, name: str) -> Pack:
+    def pack(self, name: str) -> "Pack":
+        from agent_assistant.library.pack import Pack
+
         source = self.settings.packs[name]
         plugins = {plugin: self._fetched(name, pin) for plugin, pin in self.plugin_pins(name).items()}
         is_fetched = bool(source.git or plugins)

@@ -27,7 +27,7 @@ def adopt(job: Job, place: Path) -> Gathering:
         raise UsageError(f"Git ignores {path}, so other clones would not have it. Name another folder.")
     with taking_turns(repository.folder):
         earlier = [pack for pack in job.library.packs if pack.name != BUILTIN]
-        found = Gathering(repository, read_imported(job.folder_packs))
+        found = Gathering(repository, read_imported(job.goals.folder_packs))
         found.count_as_gathered(earlier)
         found.gather()
         if not found.files and earlier:

@@ -1,14 +1,17 @@
 """Taking into the record what is already exactly as we would write it, so that a lost or merged record heals."""
 
 import os
+from typing import TYPE_CHECKING
 
 from agent_assistant.assistants.wanted import File, Output, Wanted
 from agent_assistant.base.formats import START
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.install.plan.model import Plan, Want
-from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import digest
 from agent_assistant.install.state.root import folders_of
+
+if TYPE_CHECKING:
+    from agent_assistant.install.programs.offers import Offer
 
 
 def can_adopt(plan: Plan, output: Output) -> bool:
@@ -31,7 +34,7 @@ def adopt_file(plan: Plan, want: Want[File]) -> None:
         plan.before.folders += folders_of([path])
 
 
-def adopt_item(plan: Plan, one: Wanted, offer: Offer | None, owner: str) -> None:
+def adopt_item(plan: Plan, one: Wanted, offer: "Offer | None", owner: str) -> None:
     """Grants that are on disk already were put there by someone who agreed to them."""
     outputs = one.outputs
     if offer and not can_adopt(plan, outputs[0]):

@@ -2,28 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cache
-
-from msgspec import Struct
 
 from agent_assistant.assistants.dialects.roots import FOR_THE_SHELL, PLACEHOLDER
 from agent_assistant.assistants.wanted import SHARED_FOLDER, File, Output, Part, Wanted
 from agent_assistant.base.formats import is_element, landmark_of
-from agent_assistant.install.plan.model import Plan, Step, Want
+from agent_assistant.install.plan.model import Consent, Plan, Step, Want
 from agent_assistant.install.programs.entries import HOOK_NAMES, fires_no_more, has_fewer_entries
 from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import Owned, address_of, digest, key_of
 from agent_assistant.install.state.root import PROGRAMS
 
-Approve = Callable[[str, str], bool]  # given an item and what it runs
 _SHARED_FOLDER = re.compile(rf"(?:.*/)?{SHARED_FOLDER}/[^/]+/")
 _COPY = re.compile(rf"{re.escape(PROGRAMS)}/[\w-]+")
-
-
-class Consent(Struct, frozen=True):
-    approve: Approve
-    is_excluded: Callable[[str], bool] = lambda label: False  # what the user has left out of a pack never stays
 
 
 def choose_version(plan: Plan, one: Wanted, offer: Offer, owner: str, consent: Consent) -> tuple[list[Output], bool]:

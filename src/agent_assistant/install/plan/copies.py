@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.install.plan.adoption import adopt_file
 from agent_assistant.install.plan.model import Goal, Plan, Step, Want
-from agent_assistant.install.programs.copies import Copy, list_files, name_of, read_file
 from agent_assistant.install.state.root import IGNORE_ALL, IGNORE_FILE, PROGRAMS, copy_folder_of
+
+if TYPE_CHECKING:
+    from agent_assistant.install.programs.copies import Copy
 
 
 def plan_copies(plan: Plan, goals: dict[str, Goal]) -> dict[str, Want[File]]:
@@ -49,7 +52,7 @@ def _wants(plan: Plan, folder: str, files: list[File], owners: tuple[str, ...]) 
 def _recorded_copies(plan: Plan) -> dict[str, list[str]]:
     copies: dict[str, list[str]] = {}
     for path in plan.before.files:
-        if folder := copy_folder_of(path):
+        if PROGRAMS in path and (folder := copy_folder_of(path)):
             copies.setdefault(folder, []).append(path)
     return copies
 
@@ -94,6 +97,8 @@ def _adopt_strays(plan: Plan, owners: tuple[str, ...]) -> None:
     root = plan.root
     if not owners or not root.is_folder(PROGRAMS):
         return
+    from agent_assistant.install.programs.copies import list_files, name_of, read_file
+
     recorded = _recorded_copies(plan)
     for name in sorted(os.listdir(root.locate(PROGRAMS))):
         folder = f"{PROGRAMS}/{name}"

@@ -3,30 +3,33 @@
 import os
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from msgspec import Struct
 
-from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Part, Wanted
-from agent_assistant.install.imported import Original
 from agent_assistant.install.plan.table import State
-from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import InstallRecord, Owned, digest
 from agent_assistant.install.state.root import BACKUPS, Root
 
+if TYPE_CHECKING:
+    from agent_assistant.assistants.target import Target
+    from agent_assistant.install.imported import Original
+    from agent_assistant.install.programs.offers import Offer
+
 AnOutput = TypeVar("AnOutput", File, Part)
+Approve = Callable[[str, str], bool]  # given an item and what it runs
 Claims = dict[str, tuple[str, tuple[str, ...]]]  # for each real file, the path that it is recorded by, and for whom
 
 
 class Goal(Struct, frozen=True):
     """What one assistant should end up with."""
 
-    target: Target
+    target: "Target"
     wanted: list[Wanted]
     extras: list[str]
-    offers: dict[str, Offer] = {}  # by label, for the items that need consent
-    originals: dict[str, Original] = {}  # the team's files that a pack speaks for; see originals.py
+    offers: "dict[str, Offer]" = {}  # by label, for the items that need consent
+    originals: "dict[str, Original]" = {}  # the team's files that a pack speaks for; see originals.py
     retired: frozenset[str] = frozenset()
     in_place: list[Wanted] = []  # what it reads in the team's own files, or in another assistant's
 
@@ -38,7 +41,7 @@ class Want(Struct, Generic[AnOutput]):
     item: str
     owners: tuple[str, ...]
     pack: str = ""
-    offer: Offer | None = None
+    offer: "Offer | None" = None
     is_only_ours: bool = False  # nobody else would have written the same
     inherits_adoption: bool = False
     hash: str = ""
@@ -90,6 +93,11 @@ class Force(Struct, frozen=True):
         return any(owner in self.names for owner in owners)
 
 
+class Consent(Struct, frozen=True):
+    approve: Approve
+    is_excluded: Callable[[str], bool] = lambda label: False  # what the user has left out of a pack never stays
+
+
 class Plan(Struct):
     root: Root
     selected: tuple[str, ...]  # the assistants that this run speaks for; the others' entries stay as they are
@@ -131,7 +139,9 @@ class Plan(Struct):
         """What the record says of something once it is as we want it."""
         if recorded is None:
             return want.entry(want.owners, adopted=want.inherits_adoption)
-        owners = tuple(sorted({*self.other_owners(recorded.owners), *want.owners}))
+        owners = want.owners
+        if recorded.owners != owners:
+            owners = tuple(sorted({*self.other_owners(recorded.owners), *owners}))
         return want.entry(owners, adopted=recorded.adopted and state != "missing")
 
     def other_claim(self, path: str, real: str) -> str:

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from agent_assistant.assistants.wanted import Part
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import BLOCK, Address, format_of, is_element
-from agent_assistant.install.plan.consent import Consent, entries_to_hold, runs_already
 from agent_assistant.install.plan.elements import includes, lookalikes
-from agent_assistant.install.plan.model import FileChange, Plan, Step, Want
+from agent_assistant.install.plan.model import Consent, FileChange, Plan, Step, Want
 from agent_assistant.install.plan.table import State, judge
 from agent_assistant.install.state.record import Owned, Shared, address_of, digest, key_of
 
@@ -88,7 +87,11 @@ class _Edit:
         refused = {key: want for key, want in asked.items() if not self._is_agreed(want, consent)}
         accepted = {key: want for key, want in asked.items() if key not in refused}
         states |= dict.fromkeys(refused, "unapproved")
-        held = entries_to_hold(leaving, accepted, refused, consent) if refused else set()
+        held: set[str] = set()
+        if refused:
+            from agent_assistant.install.plan.consent import entries_to_hold
+
+            held = entries_to_hold(leaving, accepted, refused, consent)
         successors = {(want.pack, want.item): want for key, want in accepted.items() if key not in self.recorded}
         for key, entry in leaving.items():
             is_intact = self._hash(key) == entry.hash
@@ -133,6 +136,8 @@ class _Edit:
         return state == "edited" or (is_foreign_block and not self.plan.other_claim(self.path, self.real))
 
     def _is_agreed(self, want: Want[Part], consent: Consent) -> bool:
+        from agent_assistant.install.plan.consent import runs_already
+
         assert want.offer
         if want.offer.obstacle:
             return False

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,7 +13,6 @@ from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.install.plan import npm_package
 from agent_assistant.install.plan.adoption import adopt_item, can_adopt, give_back
-from agent_assistant.install.plan.consent import Consent, choose_version
 from agent_assistant.install.plan.copies import plan_copies
 from agent_assistant.install.plan.files import (
     make_way,
@@ -22,15 +22,17 @@ from agent_assistant.install.plan.files import (
     stand_aside,
 )
 from agent_assistant.install.plan.folders import Records, plan_folders
-from agent_assistant.install.plan.model import Claims, Force, Goal, Plan, Want, is_claimed
+from agent_assistant.install.plan.model import Claims, Consent, Force, Goal, Plan, Want, is_claimed
 from agent_assistant.install.plan.originals import choose_what_to_restore, plan_restoring, take_over
 from agent_assistant.install.plan.parts import plan_shared_file
 from agent_assistant.install.plan.preflight import refuse_what_would_fail
-from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import FORMAT, InstallRecord, key_of
 from agent_assistant.install.state.record_file import local_part
 from agent_assistant.install.state.recover import settle
 from agent_assistant.install.state.root import BACKUPS, IGNORE_FILE, RECORD, Root, copy_folder_of
+
+if TYPE_CHECKING:
+    from agent_assistant.install.programs.offers import Offer
 
 
 def make_plan(
@@ -94,7 +96,6 @@ def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted]) -> Iterator[Wanted]
         ours = {*plan.before.files, *(one.outputs[0].path for one in plugins)}  # one in our folder is met below
         for name, folder in own_plugins(goal.target, ours):
             rivals.setdefault(claim("plugin", name), []).append(folder)
-    owners = (goal.target.name,)
     for one in wanted:
         paths = rivals.get(one.claim, [])
         main = one.outputs[0] if one.outputs else None
@@ -105,9 +106,13 @@ def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted]) -> Iterator[Wanted]
             # A dangling link is nobody's file, and is refused later.
             if not is_same and os.path.exists(plan.root.locate(main.path)):
                 paths.insert(0, main.path)
-        movable = not any(map(os.path.isabs, paths))
-        if all(stand_aside(plan, path, one.label, owners, movable=movable) for path in paths):
+        if not paths or _all_stand_aside(plan, paths, one.label, goal.target.name):
             yield one
+
+
+def _all_stand_aside(plan: Plan, paths: list[str], item: str, owner: str) -> bool:
+    movable = not any(map(os.path.isabs, paths))
+    return all(stand_aside(plan, path, item, (owner,), movable=movable) for path in paths)
 
 
 def _is_ours_by_a_link(plan: Plan, path: str) -> bool:
@@ -131,11 +136,13 @@ class _Wants:
         adopt_item(plan, one, offer, owner)
         outputs, is_agreed = one.outputs, True
         if offer and offer.is_for_files:
+            from agent_assistant.install.plan.consent import choose_version
+
             outputs, is_agreed = choose_version(plan, one, offer, owner, consent)
         for output in outputs:
             self._add(output, one, offer if is_agreed else None, owner)
 
-    def _add(self, output: Output, one: Wanted, offer: Offer | None, owner: str) -> None:
+    def _add(self, output: Output, one: Wanted, offer: "Offer | None", owner: str) -> None:
         want: Want[File] | Want[Part]
         if isinstance(output, File):
             want = self.files.setdefault(output.path, Want(output, one.label, (owner,), one.pack, offer))

@@ -1,6 +1,8 @@
 """Telling the team's own servers, hooks and items from ours, where both are in one file or folder."""
 
 import json
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,8 +11,12 @@ from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Part, Wanted
 from agent_assistant.content.items import BUILTIN, Item
+from agent_assistant.install.plan.ignored import personal_files_in
+from agent_assistant.install.state.load import load_record
 from agent_assistant.install.state.record import InstallRecord
+from agent_assistant.install.state.recover import settle
 from agent_assistant.install.state.root import Root
+from agent_assistant.library.pack import Pack
 
 
 def beside_the_teams_programs(
@@ -36,9 +42,17 @@ def beside_the_teams_programs(
     return [beside(one, programs[one.label]) if one.label in programs else one for one in wanted]
 
 
-def is_our_output(item: Item, file: Path, repository: Repository, record: InstallRecord) -> bool:
-    """Whether we wrote what a pack has read in this file. A pack can be an assistant's folder, or the whole project."""
-    path = repository.path_of(file.resolve())
+def keep_to_the_teams_files(packs: list[Pack], repository: Repository, root: Root) -> None:
+    """Have the packs in a repository's own folders pass over what we wrote there, and what is one person's."""
+    record = cache(lambda: settle(load_record(root), root))
+    for pack in packs:
+        pack.is_output = partial(_is_our_output, pack, repository, record)
+        pack.forget(personal_files_in(pack.tree, repository), "git ignores it, so other clones lack it")
+
+
+def _is_our_output(pack: Pack, repository: Repository, load: Callable[[], InstallRecord], item: Item) -> bool:
+    """Whether we wrote what a pack has read as this item. A pack can be an assistant's folder, or the whole project."""
+    record, path = load(), repository.path_of(Path(pack.tree.locate(item.source)).resolve())
     if entry := record.files.get(path):
         return not entry.adopted
     ours = [key for key, part in record.shared[path].parts.items() if not part.adopted] if path in record.shared else []

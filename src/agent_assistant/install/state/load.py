@@ -8,8 +8,6 @@ from msgspec import Struct
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import FORMATS, is_element
 from agent_assistant.base.formats.block import IMPORT
-from agent_assistant.base.jsonc import blank_trailing_commas
-from agent_assistant.install.state.merge import merge
 from agent_assistant.install.state.record import FORMAT, InstallRecord, address_of, key_of, unsafe_paths
 from agent_assistant.install.state.root import BACKUPS, RECORD, Root
 
@@ -37,6 +35,9 @@ def _load(root: Root, path: str) -> InstallRecord:
         text = data.decode("utf-8-sig")
         if "\n=======" not in text:
             return _decode(text, root)
+        from agent_assistant.base.jsonc import blank_trailing_commas
+        from agent_assistant.install.state.merge import merge
+
         ours, theirs = (blank_trailing_commas(re.sub(_CONFLICT, side, text)) for side in (r"\1", r"\2"))
         return merge(_decode(ours, root), _decode(theirs, root), root)
     except (ValueError, msgspec.DecodeError) as error:
