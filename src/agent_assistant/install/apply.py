@@ -4,12 +4,14 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain, groupby
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from agent_assistant.base import atomic
 from agent_assistant.base.errors import Failure
+from agent_assistant.base.threads import share_out
 from agent_assistant.install.new_folders import create_folders, remove_unfinished
 from agent_assistant.install.plan.model import FileChange, Plan
 from agent_assistant.install.state import record_file
@@ -63,9 +65,15 @@ def _change_files(plan: Plan, on_change: Callable[[], object]) -> None:
             _change(plan, change)
             on_change()
 
+    def remove(changes: list[FileChange]) -> None:
+        _remove_files(plan.root, [change.path for change in changes])
+        for _ in changes:
+            on_change()
+
     removals = [change for change in plan.changes if change.after is None]
     writes = [change for change in plan.changes if change.after is not None]
-    carry_out([change for change in removals if not copy_folder_of(change.path)])
+    carry_out([change for change in removals if change.shared])
+    remove([change for change in removals if not change.shared and not copy_folder_of(change.path)])
     for folder in plan.emptied:
         _remove_if_empty(plan.root, folder)
     created = set()
@@ -74,7 +82,19 @@ def _change_files(plan: Plan, on_change: Callable[[], object]) -> None:
         on_change()
     carry_out([change for change in writes if not change.shared and change.path not in created])
     carry_out([change for change in writes if change.shared])
-    carry_out([change for change in removals if copy_folder_of(change.path)])
+    remove([change for change in removals if not change.shared and copy_folder_of(change.path)])
+
+
+def _remove_files(root: Root, paths: list[str]) -> None:
+    """Most of a removal is a wait for the disk, so more threads than cores still help."""
+
+    def remove(groups: list[list[str]]) -> None:
+        for path in chain.from_iterable(groups):
+            os.unlink(root.locate(path))
+
+    # A plugin's files keep their order, so that its manifest goes before the scripts of its hooks.
+    by_item = [list(group) for _, group in groupby(paths, key=lambda path: path.split("/", 2)[:2])]
+    share_out(remove, by_item, most_threads=4)
 
 
 def _change(plan: Plan, change: FileChange) -> None:
@@ -84,8 +104,7 @@ def _change(plan: Plan, change: FileChange) -> None:
         _make_backup_folder(root, change.backup)
         atomic.write(root.locate(change.backup), change.before, like=os.stat(full), sync=True)
     if change.after is None:
-        if change.shared:
-            _check_unchanged(root, change)
+        _check_unchanged(root, change)
         os.unlink(full)
     elif change.shared:
         atomic.write_through(full, change.after, last_check=lambda: _check_unchanged(root, change))

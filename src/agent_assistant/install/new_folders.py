@@ -3,14 +3,12 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from threading import Thread
+from collections.abc import Iterable, Iterator
 
 from agent_assistant.base import atomic
+from agent_assistant.base.threads import share_out
 from agent_assistant.install.plan.model import FileChange, Plan
 from agent_assistant.install.state.root import PROGRAMS, Root, folders_of
-
-WORTH_A_THREAD = 32  # files
 
 
 def create_folders(plan: Plan) -> Iterator[FileChange]:
@@ -48,36 +46,13 @@ def _create_whole(root: Root, top: str, folders: list[str], files: list[FileChan
 
     try:
         os.mkdir(staging, _mode(root, top))
-        _in_two_threads(fill, files)
+        share_out(fill, files, most_threads=2)
         for folder in {*folders} - folders_of(file.path for file in files):  # for files that we share with the user
             os.makedirs(staging + folder[len(top) :], exist_ok=True)
         os.rename(staging, root.locate(top))
     except BaseException:  # also Ctrl-C, after which an assistant would load half a skill
         shutil.rmtree(staging, ignore_errors=True)
         raise
-
-
-def _in_two_threads(work: Callable[[list[FileChange]], None], files: list[FileChange]) -> None:
-    """The time goes in the kernel, where Python's threads do run side by side. `concurrent` is too slow to import."""
-    if len(files) < WORTH_A_THREAD:
-        work(files)
-        return
-    half, errors = len(files) // 2, list[BaseException]()
-
-    def second_half() -> None:
-        try:
-            work(files[half:])
-        except BaseException as error:
-            errors.append(error)
-
-    thread = Thread(target=second_half)
-    thread.start()
-    try:
-        work(files[:half])
-    finally:
-        thread.join()
-    if errors:
-        raise errors[0]
 
 
 def _mode(root: Root, folder: str) -> int:

@@ -17,7 +17,7 @@ AS_IT_WAS_ADDED = {"enabled": True}  # any other line is the user's choice, whic
 
 def forget_removed_plugins(plan: Plan) -> None:
     """The config is the user's, also after a change in a project, so it is no part of the plan."""
-    for spec in (spec_of(name) for name in all_names() if name in plan.before.owners):
+    for spec in map(spec_of, plan.before.owners.intersection(all_names())):
         if spec.hook.remembered_in:
             with suppress(Failure, OSError):  # the line does no harm, and all that was asked for is done
                 _forget(spec)

@@ -247,6 +247,24 @@ def test_a_folder_that_cannot_be_renamed_into_place_is_filled_where_it_is(run, h
     assert snapshot(home) == finished
 
 
+@pytest.mark.parametrize("name", ["00", "69"], ids=["in the first thread", "in the last"])
+def test_a_large_uninstall_with_a_file_that_will_not_go_can_be_finished(run, home, use_pack, monkeypatch, name):
+    use_pack({f"skills/s{number:02}/SKILL.md": "Text" for number in range(70)})
+    pristine, unlink = snapshot(home), os.unlink
+    run(*INSTALL)
+
+    def in_use(path, **options):
+        if f"s{name}/SKILL.md" in str(path):
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), path)
+        unlink(path, **options)
+
+    with monkeypatch.context() as failing:
+        failing.setattr(os, "unlink", in_use)
+        assert f"skills/s{name}/SKILL.md: {os.strerror(errno.EBUSY)}" in run(*UNINSTALL, exit=1).output
+    run(*UNINSTALL)
+    assert snapshot(home) == pristine
+
+
 @pytest.mark.parametrize("name", ["00", "39"], ids=["in the first thread", "in the second"])
 def test_a_large_folder_with_a_file_that_fails_is_not_taken_for_installed(run, home, use_pack, monkeypatch, name):
     use_pack({f"skills/s{number:02}/SKILL.md": "Text" for number in range(40)})
