@@ -13,6 +13,7 @@ from agent_assistant.assistants.known import all_names, listing_of, parse_names,
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Wanted
 from agent_assistant.base.errors import Failure
+from agent_assistant.base.locations import config_folder, data_folder
 from agent_assistant.content.items import Item, Note
 from agent_assistant.install.plan.model import Approve, Claims, Consent, Force, Goal, Plan, Step
 from agent_assistant.install.state.load import load_record
@@ -181,7 +182,7 @@ class Job:
                 force=Force(forced),
                 consent=consent,
                 claims=cache(self.claims),
-                records=self._records,
+                records=self.records,
             )
             return Outcome(names, goals, plan, plan_again=lambda: self._outcome(names, install, named))
         except Failure as error:
@@ -189,7 +190,11 @@ class Job:
         except OSError as error:
             return Outcome(names, error=explain(error, "read", root))
 
-    def _records(self) -> Iterator[tuple[Root, InstallRecord]]:
+    def records(self) -> Iterator[tuple[Root, InstallRecord]]:
+        """Of each assistant's root, and of our own folders."""
+        for root in map(Root, (config_folder(), data_folder())):
+            with suppress(Failure, OSError):
+                yield root, load_record(root)
         seen = set()
         for name in all_names():
             with suppress(Failure, OSError):  # its own plan reports that
@@ -200,7 +205,7 @@ class Job:
 
     def claims(self) -> Claims:
         claims: Claims = {}
-        for root, record in self._records():
+        for root, record in self.records():
             for path, file in record.files.items():
                 claims[root.place_of(path)] = (root.locate(path), file.owners)
             for path, shared in record.shared.items():

@@ -25,6 +25,7 @@ from agent_assistant.install.service import Job
 from agent_assistant.install.state import record_file
 from agent_assistant.install.state.record import digest, key_of
 from agent_assistant.library.registry import OVERRIDES
+from agent_assistant.packs import own_folders
 from agent_assistant.packs.carrying import CannotCarry, carry
 
 
@@ -148,6 +149,7 @@ def _save(plan: Plan, edit: Edit, files: dict[Path, File]) -> None:
         if place.exists():
             atomic.write_through(place, file.data)
         else:
+            own_folders.make(config_folder())  # a new file is an override
             place.parent.mkdir(parents=True, exist_ok=True)
             atomic.write(str(place), file.data, like=None, executable=file.executable, sync=True)
     path, record, edited = edit.step.path, plan.stored, digest(_on_disk(plan, edit))

@@ -120,6 +120,9 @@ def keep(registry: Registry) -> None:
     while registry.borrowed:
         final, folder = registry.borrowed.popitem()
         if folder in pinned:
+            from agent_assistant.packs import own_folders
+
+            own_folders.make(data_folder(), registry.project)
             partial = final.with_suffix(".partial")  # between file systems, a move is a copy that may be cut short
             shutil.rmtree(partial, ignore_errors=True)
             partial.parent.mkdir(parents=True, exist_ok=True)
@@ -129,13 +132,16 @@ def keep(registry: Registry) -> None:
 
 
 def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> None:
+    from agent_assistant.packs import own_folders
+
     folder = registry.checkouts(name)
     for checkout in folder.glob("*"):
         if not is_needed(checkout):
             shutil.rmtree(checkout)
     with suppress(OSError):
-        for empty in (folder, folder.parent, folder.parent.parent, data_folder()):
+        for empty in (folder, folder.parent, folder.parent.parent):
             empty.rmdir()
+    own_folders.remove_if_unused()
 
 
 def _count(folder: Path) -> int:

@@ -78,12 +78,15 @@ def looking(job: Job, name: str, source: Source, announce: Announce) -> Iterator
 
 def remove(job: Job, typed: str) -> str:
     """Returns the pack's name."""
-    with editing(job):
+    with taking_turns(job.project or Path.home()):
         if job.project and typed == BUILTIN and BUILTIN not in job.registry.settings.packs:
             return BUILTIN  # a project that began with a pack of its own never had it
         name = known(job, typed)
         job.registry.forget(name)
-    prune(job, name, [])
+        registry_file.save(job.registry)
+        if not job.installed():
+            registry_file.remove_if_spent(job.registry)
+        prune(job, name, [])
     return name
 
 

@@ -1,12 +1,13 @@
 """Install and uninstall as transactions: the lock, the packs that they need, the plans and the settings."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from agent_assistant.assistants.known import all_names
 from agent_assistant.base.cache.folders import remove_caches
 from agent_assistant.base.cache.watch import allow_repeating
+from agent_assistant.base.errors import Failure
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.install.carry_out import Progress, carry_out
 from agent_assistant.install.service import Job, Outcome
@@ -54,7 +55,7 @@ def uninstall(job: Job, names: list[str], progress: Progress, *, dry_run: bool) 
         settings.extras = settings.extras if settings.assistants else []
         registry_file.save(job.registry)
     if not job.installed():
-        remove_caches()
+        _remove_what_is_left(job)
     return outcomes
 
 
@@ -73,6 +74,16 @@ def _remember(job: Job, names: list[str]) -> None:
         settings.assistants += [name for name in names if name not in job.installed()]
         settings.extras = job.extras(settings.extras)
     registry_file.save(job.registry)
+
+
+def _remove_what_is_left(job: Job) -> None:
+    from agent_assistant.packs import own_folders
+
+    remove_caches()
+    with suppress(Failure):  # a list of packs that cannot be read stops no uninstall
+        _prune_removed_packs(job)
+        registry_file.remove_if_spent(job.registry)
+    own_folders.remove_if_unused()
 
 
 def _prune_removed_packs(job: Job) -> None:

@@ -11,9 +11,11 @@ import msgspec
 from agent_assistant.base import atomic
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import format_of
+from agent_assistant.content.items import BUILTIN
 from agent_assistant.library.registry import FORMAT, WITH_PLUGINS, Lock, PackList, Pin, Registry
 
 LOCK_HEADER = b"# Written by agent-assistant. `agent-assistant pack update` moves these pins.\n"
+ON_TRIAL = b"# Begun by `pack add --install`. This file goes when it lists no pack and nothing is installed.\n"
 
 
 def save(registry: Registry) -> None:
@@ -27,7 +29,23 @@ def save(registry: Registry) -> None:
     if (pins, plugins) != (stored.lock.packs, stored.lock.plugins):
         _write(registry, registry.lock_file, _lock(pins, plugins) if pins or plugins else None)
     if registry.settings != stored.settings:
-        _write(registry, registry.file, _settings(registry.file, stored.settings, registry.settings))
+        data = _settings(registry.file, stored.settings, registry.settings)
+        _write(registry, registry.file, ON_TRIAL + data if data and _is_on_trial(registry) else data)
+
+
+def remove_if_spent(registry: Registry) -> None:
+    """Once nothing is installed. Until then, an empty list keeps the built-in library out."""
+    if not registry.settings.packs and registry.file.exists():
+        data = registry.file.read_bytes()
+        if data.startswith(ON_TRIAL) and data.count(b"#") == 1:  # or the user has written in it
+            _write(registry, registry.file, None)
+
+
+def _is_on_trial(registry: Registry) -> bool:
+    """Whether the user's list lacks the built-in library though they never removed that."""
+    if registry.project or BUILTIN in registry.settings.packs:
+        return False
+    return registry.file.read_bytes().startswith(ON_TRIAL) if registry.file.exists() else bool(registry.settings.packs)
 
 
 def _lock(pins: dict[str, Pin], plugins: dict[str, dict[str, Pin]]) -> bytes:
@@ -36,7 +54,7 @@ def _lock(pins: dict[str, Pin], plugins: dict[str, dict[str, Pin]]) -> bytes:
 
 
 def _settings(file: Path, old: PackList, new: PackList) -> bytes | None:
-    data = file.read_bytes() if file.exists() else b""
+    data = file.read_bytes().removeprefix(ON_TRIAL) if file.exists() else b""
     before, after = _plain(old) if data else {}, _plain(new)
     try:
         if old.packs != new.packs and format_of(".toml").read(data, ("packs",)) is None:
@@ -66,13 +84,13 @@ def _edited(data: bytes, table: tuple[str, ...], before: dict[str, Any], after: 
 
 
 def _write(registry: Registry, file: Path, data: bytes | None) -> None:
+    from agent_assistant.packs import own_folders
+
     if registry.project and file.is_symlink() and not file.resolve().is_relative_to(registry.project.resolve()):
         raise Failure(f"{file} is a link that leaves the project. Replace it with a real file.")
     if data is None and not file.is_symlink():
         file.unlink(missing_ok=True)
-        if not registry.project:
-            with suppress(OSError):  # it holds the user's other settings
-                file.parent.rmdir()
+        own_folders.remove_if_unused()
     else:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        own_folders.make(file.parent, registry.project)
         atomic.write_through(file, data or b"")

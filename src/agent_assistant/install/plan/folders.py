@@ -23,13 +23,21 @@ def plan_folders(plan: Plan, records: Records) -> None:
     after.made = before.made or (root.missing_levels() if before.owners or after.owners else 0)
     if root.is_project:
         return
-    if after.owners and not before.owners and root.lineage[after.made] != Path.home():
-        ours = _made_by_us(records)
-        after.made += len(list(takewhile(ours.__contains__, root.lineage[after.made :])))
+    if after.owners and not before.owners:
+        after.made = levels_to_own(root, records, before.made)
     if root.beside.startswith("~") and root.beside in created:
         ours = _made_by_us(records)
         on_the_way = (folder for folder in folders_of([root.beside]) if Path(root.locate(folder)) in ours)
         after.folders = sorted({*after.folders, *on_the_way})
+
+
+def levels_to_own(root: Root, records: Records, made: int = 0) -> int:
+    """How many folders are ours, from the root upwards. Without `made`, they begin with those that are missing."""
+    made = made or root.missing_levels()
+    if root.lineage[made] == Path.home():
+        return made
+    ours = _made_by_us(records)
+    return made + len(list(takewhile(ours.__contains__, root.lineage[made:])))
 
 
 def _made_by_us(records: Records) -> set[Path]:

@@ -1,0 +1,36 @@
+"""Making and removing our config and data folders, with those on the way to them, such as ~/.config.
+
+Each has a record as an assistant's root does, which says how many of those we made. The others are the user's.
+"""
+
+import os
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from agent_assistant.base.errors import Failure
+from agent_assistant.base.locations import config_folder, data_folder
+from agent_assistant.base.lock import taking_turns
+from agent_assistant.install.plan.folders import levels_to_own
+from agent_assistant.install.service import Job
+from agent_assistant.install.state import record_file
+from agent_assistant.install.state.load import load_record
+from agent_assistant.install.state.record import FORMAT, InstallRecord
+from agent_assistant.install.state.root import RECORD, Root
+
+
+def make(folder: Path, project: Path | None = None) -> None:
+    """The caller has the lock of `project`, or else of the home."""
+    if os.path.lexists(folder):
+        return
+    root = Root(folder)
+    with taking_turns(Path.home()) if project else nullcontext():
+        record_file.remove_stagings(root)
+        if root.missing_levels():  # another project's run may have been first
+            record_file.write(root, InstallRecord(FORMAT, made=levels_to_own(root, Job().records)))
+
+
+def remove_if_unused() -> None:
+    for folder in (data_folder(), config_folder()):
+        with suppress(OSError, Failure):  # it is not there, or it is not known to be ours
+            if os.listdir(folder) == [RECORD]:
+                record_file.remove(Root(folder), load_record(Root(folder)).made)
