@@ -32,9 +32,10 @@ def require_git() -> str:
     return program
 
 
-def environment_for_another_repository() -> dict[str, str]:
+def environment_for_another_repository(settings: Mapping[str, str] | None = None) -> dict[str, str]:
     """The user's config, logins and proxy, without the repository that we were started in."""
-    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    env = environment_with(settings or {})
+    return {name: value for name, value in env.items() if name not in REPOSITORY_VARIABLES}
 
 
 def environment_without_config() -> dict[str, str]:

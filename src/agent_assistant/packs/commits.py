@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from agent_assistant.base.errors import Failure
-from agent_assistant.base.git import GitCall, environment_for_another_repository
+from agent_assistant.base.git import GitCall
 from agent_assistant.base.programs import find_program
 from agent_assistant.content.read.tree import MAX_BYTES, MAX_FILES, too_big
+from agent_assistant.packs import passwords
 
 # No filter runs and no line end is converted, so that every machine gets the same bytes.
 VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
@@ -35,15 +36,18 @@ class Repository:
         self.start_empty()
 
     def start_empty(self) -> None:
-        folder = mkdtemp(dir=self._scratch)
-        env = environment_for_another_repository() | {"GIT_DIR": folder}
+        self._folder = mkdtemp(dir=self._scratch)
+        self.run("init", "--quiet", "--bare", "--template=")
+        Path(self._folder, "info").mkdir(exist_ok=True)
+        Path(self._folder, "info/attributes").write_text(VERBATIM)
+
+    @property
+    def git(self) -> GitCall:
+        env = passwords.environment(self.url) | {"GIT_DIR": self._folder}
         if not self._may_prompt:
             env["GIT_TERMINAL_PROMPT"] = "0"
         # It runs where we were started, so that a relative path in the URL or in the user's config leads somewhere.
-        self.git = GitCall(Path.cwd(), env)
-        self.run("init", "--quiet", "--bare", "--template=")
-        Path(folder, "info").mkdir(exist_ok=True)
-        Path(folder, "info/attributes").write_text(VERBATIM)
+        return GitCall(Path.cwd(), env)
 
     def run(self, *words: str, stdin: str = "") -> str:
         return self.output(*words, stdin=stdin).decode(errors="replace").strip()
@@ -52,8 +56,8 @@ class Repository:
         if any("\0" in word for word in words):
             raise Failure(f"The git URL or the ref of {self.url} holds a null character. Mend it.")
         done = self.git.run(*words, stdin=os.fsencode(stdin))
+        said = passwords.take(self.url, done.stderr).decode(errors="replace").strip()
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()
             cause = next((line for line in said.splitlines() if line.startswith("fatal:")), said)
             raise Failure(f"Could not fetch {self.url} ({cause}). Check the URL, the ref and your access.")
         return done.stdout
@@ -63,8 +67,8 @@ class Repository:
         try:
             self.run("fetch", "--quiet", "--depth=1", "--no-tags", *options, "--", self.url, ref)
             return self.run("rev-parse", "--verify", "FETCH_HEAD^{commit}")
-        except Failure:
-            if not is_commit(ref):
+        except Failure as cause:
+            if not is_commit(ref) or "Authentication failed" in str(cause):
                 raise
         # A short commit id, or a server that gives out only branches.
         self.start_empty()
