@@ -87,4 +87,6 @@ def announce(text: str) -> None:
 
 
 def fetched(job: Job) -> AbstractContextManager[None]:
-    return checkouts.borrowed(job.registry, announce)
+    """For a command that only reads. It uses the cache only if there is an uninstall to take that away."""
+    uses_cache = job.registry.lock_file.exists() and bool(job.installed())
+    return checkouts.borrowed(job.registry, announce, uses_cache=uses_cache)

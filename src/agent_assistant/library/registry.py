@@ -142,9 +142,12 @@ class Registry:
         asked = repr((source.plugin, source.only, source.include))
         return whole.with_name(f"{whole.name}-only-{hashlib.sha256(asked.encode()).hexdigest()[:8]}")
 
+    def places(self, name: str, pin: Pin) -> tuple[Path, Path]:
+        return self.checkout(name, pin), self.part(name, pin)
+
     def files(self, name: str, pin: Pin) -> Path | None:
         """Where the files of a pin are now, if they have been fetched."""
-        for checkout in (self.checkout(name, pin), self.part(name, pin)):
+        for checkout in self.places(name, pin):
             if checkout in self.borrowed or checkout.is_dir():
                 return self.borrowed.get(checkout, checkout)
         return None

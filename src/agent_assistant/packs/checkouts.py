@@ -1,6 +1,5 @@
 """Git packs, and their plugins from other repositories, on disk: one folder for each pin."""
 
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,9 +17,9 @@ Announce = Callable[[str], object]
 class Fetcher(ExitStack):
     """Fetches into temporary folders that last until it is closed, and pins in memory. `keep` makes both last."""
 
-    def __init__(self, registry: Registry, announce: Announce) -> None:
+    def __init__(self, registry: Registry, announce: Announce, *, uses_cache: bool = False) -> None:
         super().__init__()
-        self.registry, self.announce = registry, announce
+        self.registry, self.announce, self.uses_cache = registry, announce, uses_cache
 
     def restore(self, name: str) -> None:
         """Get what is pinned and is not on disk. A pack with no pin gets its first."""
@@ -72,10 +71,14 @@ class Fetcher(ExitStack):
         return self._fetch(name, Remote(url, remote.ref, remote.folder), old)
 
     def _fetch_pinned(self, name: str, pin: Pin) -> None:
-        from agent_assistant.packs import commits, git
+        from agent_assistant.packs import cached, commits, git
 
         if pin is not self.registry.pin(name):  # a lock names no more than the pack itself could
             git.url_named_by(self.registry.settings.packs[name].git, pin.git)
+        if self.uses_cache:
+            cached.lend(self.registry, name, pin)
+            if self.registry.files(name, pin):
+                return
         try:
             self._fetch(name, Remote(pin.git, pin.commit, pin.folder))
         except commits.CommitIsGone as cause:
@@ -85,7 +88,7 @@ class Fetcher(ExitStack):
     def _fetch(self, name: str, remote: Remote, old: Pin | None = None) -> Pin:
         from tempfile import TemporaryDirectory
 
-        from agent_assistant.packs import git, parts
+        from agent_assistant.packs import cached, git, parts
 
         self.announce(f"Fetching {hide_logins(remote.git)}")
         source = self.registry.settings.packs[name]
@@ -100,15 +103,18 @@ class Fetcher(ExitStack):
         pin = Pin(remote.git, export.run(remote, folder, write_part, unless), remote.ref, remote.folder)
         final = self.registry.part(name, pin) if export.is_part else self.registry.checkout(name, pin)
         # The same commit gives more than before if a submodule has come within reach.
-        if not self.registry.files(name, pin) or (export.submodules and _count(folder) > _count(final)):
+        has_more = export.submodules and cached.count_files(folder) > cached.count_files(final)
+        if has_more or not self.registry.files(name, pin):
             self.registry.borrowed[final] = folder
+            if self.uses_cache and pin.commit == remote.ref and not export.lacks_a_submodule:
+                cached.store(self.registry, name, final)
         return pin
 
 
 @contextmanager
-def borrowed(registry: Registry, announce: Announce) -> Iterator[None]:
-    """Every pack can be read inside this."""
-    with Fetcher(registry, announce) as fetcher:
+def borrowed(registry: Registry, announce: Announce, *, uses_cache: bool = False) -> Iterator[None]:
+    """Every pack can be read inside this. The cache is for a command that writes nothing."""
+    with Fetcher(registry, announce, uses_cache=uses_cache) as fetcher:
         for name in registry.settings.packs:
             fetcher.restore(name)
         yield
@@ -120,7 +126,7 @@ def keep(registry: Registry) -> None:
     while registry.borrowed:
         final, folder = registry.borrowed.popitem()
         if folder in pinned:
-            from agent_assistant.packs import own_folders
+            from agent_assistant.packs import cached, own_folders
 
             own_folders.make(data_folder(), registry.project)
             partial = final.with_suffix(".partial")  # between file systems, a move is a copy that may be cut short
@@ -129,11 +135,13 @@ def keep(registry: Registry) -> None:
             shutil.move(folder, partial)
             shutil.rmtree(final, ignore_errors=True)
             partial.rename(final)
+            cached.forget(registry, final.parent.name)
 
 
 def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> None:
-    from agent_assistant.packs import own_folders
+    from agent_assistant.packs import cached, own_folders
 
+    cached.forget(registry, name)
     folder = registry.checkouts(name)
     for checkout in folder.glob("*"):
         if not is_needed(checkout):
@@ -142,7 +150,3 @@ def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> N
         for empty in (folder, folder.parent, folder.parent.parent):
             empty.rmdir()
     own_folders.remove_if_unused()
-
-
-def _count(folder: Path) -> int:
-    return sum(len(files) for _, _, files in os.walk(folder))

@@ -25,7 +25,7 @@ class Export:
         """A URL that the user did not give must not ask for their password."""
         self.warn, self.may_prompt = warn, may_prompt
         self.files = self.size = self.submodules = 0
-        self.is_part = False
+        self.is_part = self.lacks_a_submodule = False
 
     def run(self, remote: Remote, destination: Path, write_part: PartWriter | None = None, unless: str = "") -> str:
         """Put the remote's files in `destination`, which must be empty. Returns the commit.
@@ -62,6 +62,7 @@ class Export:
                 raise Failure("A link stands in its place.")
             self.run(Remote(url_named_by(parent, written), commit), top / path)
         except Failure as cause:
+            self.lacks_a_submodule = True
             self.warn(f"The submodule {path} is left out. {cause}")
 
 

@@ -63,7 +63,7 @@ def survey(job: Job, names: list[str], announce: Announce) -> list[Outcome]:
     """How each assistant stands, installed or not."""
     names, installed = names or all_names(), job.installed()
     allow_repeating(bool(installed))
-    with checkouts.borrowed(job.registry, announce) if installed else nullcontext():
+    with checkouts.borrowed(job.registry, announce, uses_cache=True) if installed else nullcontext():
         absent = [] if job.project else [name for name in names if name not in installed]
         return list(job.outcomes([name for name in names if name in installed], absent, with_affected=False))
 

@@ -12,6 +12,11 @@ def answers_folder() -> str:
     return _answers_in(_first_usable("XDG_RUNTIME_DIR", *TEMPORARY))
 
 
+def packs_folder() -> str:
+    """Never in the runtime folder, which is small."""
+    return f"{_answers_in(_first_usable(*TEMPORARY))}-packs"
+
+
 def rules_folder() -> str:
     """For the compiled rules of the detector of secrets."""
     return os.path.join(_first_usable(*TEMPORARY), f"agent-assistant.rules-{_user()}")
@@ -27,7 +32,7 @@ def remove_caches() -> None:
     from shutil import rmtree
 
     # A run from cron or an editor may have had no runtime folder.
-    for folder in (answers_folder(), _answers_in(_first_usable(*TEMPORARY)), rules_folder()):
+    for folder in (answers_folder(), _answers_in(_first_usable(*TEMPORARY)), packs_folder(), rules_folder()):
         rmtree(folder, ignore_errors=True)
 
 
