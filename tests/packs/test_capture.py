@@ -6,6 +6,7 @@ import pytest
 
 from agent_assistant.base.locations import config_folder
 from tests.files import SMALL_PACK, commit, snapshot, write
+from tests.system import move_home
 
 
 def edit(path, old, new):
@@ -49,6 +50,19 @@ def test_an_edit_of_a_built_in_item_becomes_an_override(run, home, path):
     run("status", "--check")
     for folder in (".claude", ".codex"):
         assert sum(b"My own line." in (data or b"") for _, data in snapshot(home / folder).values()) == 1
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_source_in_the_home_is_shown_as_the_installed_file_is(run, home, tmp_path, monkeypatch, is_linked):
+    if is_linked:
+        (tmp_path / "link").symlink_to(home)
+        move_home(monkeypatch, tmp_path / "link")
+    run("pack", "add", write(home / "team", SMALL_PACK), "--install", "claude")
+    edit(home / ".claude/rules/style.md", "plainly", "briefly")
+    assert "made from ~/team/rules/style.md" in run("status").stdout
+    assert "edit of ~/.claude/rules/style.md into ~/team/rules/style.md\n" in run("pack", "capture").stdout
+    assert "~/.claude/agents holds no edit" in run("pack", "capture", home / ".claude/agents", exit=1).stderr
+    assert run("pack", "list").stdout.split() == ["team", "~/team"]
 
 
 def test_what_cannot_be_carried_whole_changes_nothing(run, home, pack, use_pack):

@@ -9,6 +9,7 @@ import click
 import msgspec
 from msgspec.structs import replace
 
+from agent_assistant.base.locations import shown
 from agent_assistant.cli import pack_add, pack_capture, pack_update, scope
 from agent_assistant.cli.output import echo_json, echo_table, json_option
 from agent_assistant.cli.pack_options import filter_options, filtered, ref_option, say_to_install
@@ -170,5 +171,6 @@ def _looking(typed: str, ref: str, project: Path | None, globs: dict[str, Any]) 
 
 
 def _place(source: Source) -> str:
-    place = " ".join(filter(None, (source.git or source.path, source.folder))) or "(built in)"
+    path = source.path and shown(Path(source.path))
+    place = " ".join(filter(None, (source.git or path, source.folder))) or "(built in)"
     return f"{source.plugin}@{place}" if source.plugin else place

@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from agent_assistant.base.errors import Failure
+from agent_assistant.base.locations import shown
 from agent_assistant.cli import scope
 from agent_assistant.cli.output import echo_json, escaped, json_option
 from agent_assistant.install.service import Job
@@ -32,7 +33,7 @@ def command(path: Path | None, dry_run: bool, project: Path | None, as_json: boo
     with installing.transaction(job, scope.announce):
         results = capture(job, path, dry_run=dry_run)
     if path and not results:
-        raise Failure(f"{path} holds no edit of an installed file. `agent-assistant status` lists those.")
+        raise Failure(f"{shown(path)} holds no edit of an installed file. `agent-assistant status` lists those.")
     if as_json:
         echo_json(msgspec.to_builtins(results))
     else:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Wanted
 from agent_assistant.base.formats import BLOCK
-from agent_assistant.base.locations import APP
+from agent_assistant.base.locations import APP, shown
 from agent_assistant.content.items import BUILTIN, Item, Rule
 from agent_assistant.install.plan.model import Step
 from agent_assistant.install.service import EXTRAS, Job, Outcome
@@ -72,6 +72,6 @@ def _source(job: Job, item: Item, asset: str) -> Source:
     path = (Path(item.source).parent / asset).as_posix() if asset else item.source
     file = Path(pack.tree.locate(path))
     if item.pack == OVERRIDES or pack in job.goals.folder_packs:
-        return Source(file, job.repository.path_of(file) if job.project else str(file), item)
+        return Source(file, job.repository.path_of(file) if job.project else shown(file), item)
     where = "the built-in library" if item.pack == BUILTIN else f"the git pack {item.pack}"
     return Source(file, f"{path} of {where}", item, asset, is_the_users=False)

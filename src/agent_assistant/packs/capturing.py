@@ -16,7 +16,7 @@ from agent_assistant.assistants.wanted import File, Part
 from agent_assistant.base import atomic
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import BLOCK, format_of
-from agent_assistant.base.locations import config_folder
+from agent_assistant.base.locations import config_folder, shown
 from agent_assistant.content.items import Item, Rule
 from agent_assistant.content.read.tree import read_text
 from agent_assistant.install.edits import Edit, Source, edit_of
@@ -53,7 +53,7 @@ def _capture(job: Job, only: Path | None, dry_run: bool) -> Iterator[Captured]:
         for step in (step for step in plan.steps if step.state == "edited"):
             if only and not Path(plan.root.place_of(step.path)).is_relative_to(os.path.realpath(only)):
                 continue
-            shown, edit = plan.root.show(step.path), edit_of(job, outcome, step)
+            path, edit = plan.root.show(step.path), edit_of(job, outcome, step)
             try:
                 if not edit or not edit.sources:
                     raise Failure("no file of a pack is behind it")
@@ -63,14 +63,14 @@ def _capture(job: Job, only: Path | None, dry_run: bool) -> Iterator[Captured]:
                 if any(taken.get(place, file) != file for place, file in files.items()):
                     raise Failure("another edit has just changed its source. Capture this one again")
             except CannotCarry as line:
-                yield Captured(shown, obstacle=f"its source has the line `{line}` in another form. Edit {_names(edit)}")
+                yield Captured(path, obstacle=f"its source has the line `{line}` in another form. Edit {_names(edit)}")
             except (Failure, ValueError, LeftOut) as cause:
-                yield Captured(shown, obstacle=str(cause))
+                yield Captured(path, obstacle=str(cause))
             else:
                 if not dry_run:
                     _save(plan, edit, files)
                 taken |= files
-                yield Captured(shown, [_shown(job, file) for file in files])
+                yield Captured(path, [_shown(job, file) for file in files])
 
 
 def _names(edit: Edit | None) -> str:
@@ -78,7 +78,7 @@ def _names(edit: Edit | None) -> str:
 
 
 def _shown(job: Job, file: Path) -> str:
-    return job.repository.path_of(file.resolve()) if job.project else str(file)
+    return job.repository.path_of(file.resolve()) if job.project else shown(file)
 
 
 def _on_disk(plan: Plan, edit: Edit) -> bytes:
