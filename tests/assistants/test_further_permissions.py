@@ -118,6 +118,12 @@ def test_a_rule_that_would_never_match_is_reported_and_leaves_no_allowance_wider
         ("droid", ".factory/settings.json", '{"commandDenylist": ["rm"]}', "`commandDenylist` in"),
         ("qwen", ".qwen/settings.json", '{"tools": {"exclude": ["edit"]}}', "`tools.exclude` in"),
         ("goose", ".agents/plugins/mine/hooks/hooks.json", '{"hooks": {}}', ""),
+        ("pi", ".pi/agent/settings.json", '{"packages": ["npm:guard"]}', "`packages` in"),
+        ("kiro", ".kiro/settings/permissions.yaml", "rules: []", ""),
+        ("windsurf", ".codeium/windsurf/hooks.json", '{"hooks": {}}', ""),
+        ("windsurf", ".config/devin/config.json", '{"hooks": {"Stop": []}}', "`hooks` in"),
+        ("amp", ".config/amp/settings.json", '{"amp.tools.disable": ["Bash"]}', "`amp.tools.disable` in"),
+        ("junie", ".junie/allowlist.json", "{}", ""),
     ],
 )
 def test_import_names_the_guards_that_it_passes_over_and_none_of_ours(run, home, use_pack, name, path, text, named):

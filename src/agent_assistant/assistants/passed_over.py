@@ -24,5 +24,6 @@ def passed_over(target: Target, users_text: Callable[[Path], str]) -> Iterator[t
 
 
 def _is_set(config: dict[str, Any], key: str) -> bool:
+    """A dot may be part of the key's name."""
     *tables, name = key.split(".")
-    return bool(reduce(table_in, tables, config).get(name))
+    return bool(config.get(key) or reduce(table_in, tables, config).get(name))
