@@ -149,4 +149,4 @@ def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> N
     with suppress(OSError):
         for empty in (folder, folder.parent, folder.parent.parent):
             empty.rmdir()
-    own_folders.remove_if_unused()
+        own_folders.leave(data_folder())

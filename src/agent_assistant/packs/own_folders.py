@@ -20,13 +20,20 @@ from agent_assistant.install.state.root import RECORD, Root
 
 def make(folder: Path, project: Path | None = None) -> None:
     """The caller has the lock of `project`, or else of the home."""
-    if os.path.lexists(folder):
-        return
     root = Root(folder)
     with taking_turns(Path.home()) if project else nullcontext():
-        record_file.remove_stagings(root)
-        if root.missing_levels():  # another project's run may have been first
+        if root.missing_levels():
+            record_file.remove_stagings(root)
             record_file.write(root, InstallRecord(FORMAT, made=levels_to_own(root, Job().records)))
+        elif not os.listdir(folder):
+            record_file.write(root, InstallRecord(FORMAT, made=0))
+
+
+def leave(folder: Path) -> None:
+    """After taking something out of it. One with no record was made by an earlier release."""
+    with suppress(OSError):
+        folder.rmdir()
+    remove_if_unused()
 
 
 def remove_if_unused() -> None:

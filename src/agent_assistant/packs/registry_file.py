@@ -90,7 +90,9 @@ def _write(registry: Registry, file: Path, data: bytes | None) -> None:
         raise Failure(f"{file} is a link that leaves the project. Replace it with a real file.")
     if data is None and not file.is_symlink():
         file.unlink(missing_ok=True)
-        own_folders.remove_if_unused()
+        if not registry.project:
+            own_folders.leave(file.parent)
     else:
-        own_folders.make(file.parent, registry.project)
+        if not registry.project:
+            own_folders.make(file.parent)
         atomic.write_through(file, data or b"")
