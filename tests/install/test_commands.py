@@ -181,7 +181,7 @@ def test_doctor_lists_the_seats_even_when_a_pack_is_missing(run, pack):
 def test_settings_that_are_taken_back_leave_no_folder_or_lock_of_ours(run, home, tmp_path):
     run("pack", "add", write(tmp_path, {"rules/r.md": "Text"}), "--name", "team")
     run("pack", "remove", "team")
-    assert list(snapshot(home)) == [".config"]
+    assert snapshot(home) == {}
     run("config", "set", "seats.default", "claude")
     assert [name for name, (_, data) in snapshot(home).items() if data is not None] == [
         ".config/agent-assistant/config.toml"
