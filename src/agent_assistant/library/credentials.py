@@ -6,7 +6,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-from agent_assistant.assistants.repository import Repository
 from agent_assistant.base.secret_paths import has_secret_name, is_env_file, is_secret, is_template
 
 
@@ -21,6 +20,8 @@ def _is_for_credentials(name: str) -> bool:
 
 def is_kept_from_git(folder: str, path: str) -> bool:
     """Whether a file in the folder holds credentials that are not to be committed."""
+    from agent_assistant.assistants.repository import Repository
+
     return holds_credentials(path) and not Repository(Path(folder), user_text=str).has(path)
 
 
