@@ -3,6 +3,7 @@
 import json
 import re
 from codecs import utf_16_le_encode
+from functools import cache
 from typing import Any
 
 import tomli
@@ -31,9 +32,12 @@ def dump(dialect: str, kind: str, header: dict[str, Any], body: str) -> bytes:
     """Entries whose value is None are left out."""
     if dialect == "toml":
         return _toml(header, TOML_BODIES[kind], body).encode()
-    if dialect == "lines":
-        return _lines(header, body).encode()
-    return frontmatter.dump(header, body).encode()
+    return _joined(_lines(header) if dialect == "lines" else frontmatter.opening(header), body)
+
+
+@cache  # most files are the same in several assistants, which so share one copy
+def _joined(opening: str, body: str) -> bytes:
+    return f"{opening}{body}\n".encode()
 
 
 def short_description(item: Item, target: Target) -> str:
@@ -66,15 +70,17 @@ def _toml_value(value: Any) -> str:
     return frontmatter.quote(value)
 
 
-def _lines(header: dict[str, Any], body: str) -> str:
+def _lines(header: dict[str, Any]) -> str:
     """Quotes would stay in the value, so text is written as it stands."""
     header = header | {"description": _bare(header["description"] or "")}
     texts = {key: value if isinstance(value, str) else frontmatter.quote(value) for key, value in header.items()}
     lines = "".join(f"{key}: {' '.join(text.split())}\n" for key, text in texts.items() if text not in ("", "null"))
-    return f"---\n{lines}---\n\n{body}\n"
+    return f"---\n{lines}---\n\n"
 
 
 def _bare(text: str) -> str:
     """Text that needs no quotes, so that a YAML parser and a line reader take it alike."""
+    if text[:1].isalnum() and not (":" in text or "#" in text or "---" in text):
+        return text
     text = re.sub(r"-{3,}", "--", re.sub(r":(?=\s|$)", " -", text)).replace(" #", " no. ")
     return re.sub(r"^\W+", "", text)

@@ -16,7 +16,7 @@ MAX_ALIASES = 16
 MAX_HEADER = 100_000
 PROSE = ("description", "argument-hint")  # here `#` starts no comment and `[` no list
 
-_HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n(|.*?\n)-{3,}+[ \t]*(?:\n|\Z)", re.S)
+_HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n((?:[^\n]*+\n)*?)-{3,}+[ \t]*(?:\n|\Z)", re.S)
 _OPENED = r"\s*---[ \t]*\n[ \t]*[a-z][\w-]*:"
 _ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:(?!//)).*)*)", re.M)
 _NESTED = r"\s*[\w.-]+:(\s|$)"
@@ -25,7 +25,7 @@ _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
 _SIMPLE = r"""(?:"[ !#-\[\]-~]*"|'[ -&(-~]*')"""  # quoted, printable ASCII with no escape
 _QUOTED_LIST = re.compile(rf"[ \n]*\[(?:[ \n]*{_SIMPLE}[ \n]*,)*+(?:[ \n]*{_SIMPLE})?[ \n]*\][ \n]*")
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)\Z)[a-z][\w ,.()/;'+-]*(?<! )\Z", re.I | re.A)
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_UNPRINTABLE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _DECIMAL = re.compile(r"\d{1,3}\.\d{1,6}", re.ASCII)
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -115,20 +115,31 @@ def _yaml(text: str) -> Any:
 def quote(value: Any) -> str:
     """One line that JSON and YAML read alike. For a string, so does TOML."""
     text = _JSON.encode(value)
-    # Some assistants end the header at the first `---`, wherever it stands.
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace("---", "--\\u002d")
+    if not text.isascii() or "\x7f" in text:
+        text = re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.replace("---", "--\\u002d")  # some assistants end the header at the first, wherever it stands
 
 
 def dump(header: dict[str, Any], body: str) -> str:
-    """Entries whose value is None are left out."""
-    lines = "".join([f"{_text(key)}: {_scalar(value)}\n" for key, value in header.items() if value is not None])
-    return f"---\n{lines}---\n\n{body}\n" if lines else f"{body}\n"
+    return f"{opening(header)}{body}\n"
 
 
-def _scalar(value: Any) -> str:
-    return _text(value) if isinstance(value, str) else "true" if value is True else quote(value)
+def opening(header: dict[str, Any]) -> str:
+    """All that stands before the body. Entries whose value is None are left out."""
+    lines = ""
+    for key, value in header.items():
+        if isinstance(value, str):
+            lines += _line(key, value)
+        elif value is not None:
+            lines += f"{_text(key)}: {'true' if value is True else quote(value)}\n"
+    return f"---\n{lines}---\n\n" if lines else ""
 
 
 @cache  # the same names and descriptions are written for each assistant
+def _line(key: str, text: str) -> str:
+    return f"{_text(key)}: {_text(text)}\n"
+
+
+@cache
 def _text(text: str) -> str:
     return text if _PLAIN.match(text) and "---" not in text else quote(text)

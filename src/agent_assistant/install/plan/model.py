@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from agent_assistant.install.imported import Original
     from agent_assistant.install.programs.offers import Offer
 
+_digest_once = cache(digest)  # most files are the same in several assistants
 AnOutput = TypeVar("AnOutput", File, Part)
 Approve = Callable[[str, str], bool]  # given an item and what it runs
 Claims = dict[str, tuple[str, tuple[str, ...]]]  # for each real file, the path that it is recorded by, and for whom
@@ -47,7 +49,7 @@ class Want(Struct, Generic[AnOutput]):
     hash: str = ""
 
     def __post_init__(self) -> None:
-        self.hash = digest(self.output.data if isinstance(self.output, File) else self.output.text.encode())
+        self.hash = _digest_once(self.output.data if isinstance(self.output, File) else self.output.text.encode())
 
     def entry(self, owners: tuple[str, ...], *, adopted: bool) -> Owned:
         executable = isinstance(self.output, File) and self.output.executable
