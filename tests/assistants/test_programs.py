@@ -324,3 +324,20 @@ def test_a_setting_for_one_tool_keeps_a_server_out_only_if_it_bars_the_tool(run,
     assert "`tools`" in run("install", "copilot", YES).stdout
     server = oracle.server_of("copilot", oracle.load(home, "copilot", "server"))
     assert (server or {}).get("tools") == (["*"] if is_installed else None)
+
+
+def test_cursors_sign_in_keeps_its_scopes_everywhere_or_the_server_stays_out(run, home, use_pack):
+    server = {"url": "https://a.example/mcp", "auth": {"CLIENT_ID": "app", "scopes": ["read"]}}
+    use_pack({".mcp.json": json.dumps({"db": server})})
+    run("install", "--all", YES)
+    found = {name: oracle.server_of(name, oracle.load(home, name, "server")) for name in oracle.FILES}
+    assert (found["cursor"], found["antigravity"]) == (server, None)
+    assert found["gemini"]["oauth"] == {"clientId": "app", "scopes": ["read"]}
+
+
+@pytest.mark.parametrize(
+    "sign_in", [{"oauth": {"scopes": ["read"]}}, {"auth": {"scope": "read"}}, {"apiScopes": ["a"]}]
+)
+def test_scopes_that_cursor_cannot_take_leave_the_server_out(run, use_pack, sign_in):
+    use_pack({".mcp.json": json.dumps({"db": {"url": "https://a.example/mcp"} | sign_in})})
+    assert "left out: server db" in run("install", "cursor", YES).stdout

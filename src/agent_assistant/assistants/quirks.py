@@ -197,6 +197,14 @@ def scopes_as_text(draft: Draft) -> None:
             oauth[key] = " ".join(map(str, oauth[key]))
 
 
+def scopes_need_a_client(draft: Draft) -> None:
+    auth = draft.fields.get("auth")
+    if not draft.is_going_back and isinstance(auth, dict) and "scopes" in auth and "CLIENT_ID" not in auth:
+        raise LeftOut(
+            f"would do more without its scopes, which {draft.target.spec.title} takes only with a client's id"
+        )
+
+
 def bearer_variable(draft: Draft) -> None:
     """The one variable that it reads is a bearer token's."""
     for name, value in draft.fields.pop("headers", {}).items():
@@ -257,6 +265,7 @@ QUIRKS = {
         bare_variables,
         undocumented_variables,
         scopes_as_text,
+        scopes_need_a_client,
         bearer_variable,
         always_args,
     ),

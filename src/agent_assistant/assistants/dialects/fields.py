@@ -16,7 +16,7 @@ INERT_KEYS = frozenset(
 )
 # A program's field that we do not know is taken for a limit if its name reads like one.
 LIKE_A_LIMIT = r"""(?ix) (?:enabled|disabled|allowed|denied|blocked|include|exclude|omit)_?tools
-    | sandbox | \A(?:when|unless|condition)\Z"""
+    | sandbox | scopes\Z | auth\.scope | \A(?:when|unless|condition)\Z"""
 
 
 def from_theirs(fields: dict[str, Any], table: Kind) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from agent_assistant.content.items import Server
 TRANSPORT = ("command", "args", "env", "url")  # every assistant has these
 LIMITS = ("enabled_tools", "disabled_tools", "oauth.scopes")
 OTHER_NAMES = {"httpUrl": "url", "serverUrl": "url", "disabledTools": "disabled_tools", "enabledTools": "enabled_tools"}
+SIGN_IN_TABLES = ("oauth", "auth")
 SHORTEST_TIMEOUT_MS = 1000
 
 
@@ -154,14 +155,22 @@ def _started_in_its_folder(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:
     """Each assistant has other parts of `oauth`, so a key map names them one by one."""
-    oauth = settings.get("oauth")
-    if not isinstance(oauth, dict):
-        return dict(settings)
-    rest = {key: value for key, value in settings.items() if key != "oauth"}
-    return rest | {f"oauth.{key}": value for key, value in oauth.items()}
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if key in SIGN_IN_TABLES and isinstance(value, dict):
+            flat |= {f"{key}.{part}": setting for part, setting in value.items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def _nested(fields: dict[str, Any]) -> dict[str, Any]:
-    oauth = {key.removeprefix("oauth."): value for key, value in fields.items() if key.startswith("oauth.")}
-    rest = {key: value for key, value in fields.items() if not key.startswith("oauth.")}
-    return rest | {"oauth": oauth} if oauth else rest
+    rest = {}
+    tables: dict[str, dict[str, Any]] = {}
+    for key, value in fields.items():
+        table, _, part = key.partition(".")
+        if table in SIGN_IN_TABLES and part:
+            tables.setdefault(table, {})[part] = value
+        else:
+            rest[key] = value
+    return rest | tables
