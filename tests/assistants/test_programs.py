@@ -341,3 +341,30 @@ def test_cursors_sign_in_keeps_its_scopes_everywhere_or_the_server_stays_out(run
 def test_scopes_that_cursor_cannot_take_leave_the_server_out(run, use_pack, sign_in):
     use_pack({".mcp.json": json.dumps({"db": {"url": "https://a.example/mcp"} | sign_in})})
     assert "left out: server db" in run("install", "cursor", YES).stdout
+
+
+INLINE = '[[hooks.PreToolUse]]\nmatcher = "^Bash$"\n[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "guard"\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("codex", ".codex/config.toml", f'{INLINE}[hooks.state."x"]\ntrusted_hash = "1"\n'),
+        ("copilot", ".copilot/hooks/mine.json", '{"hooks": {"preToolUse": [{"type": "command", "bash": "guard"}]}}'),
+    ],
+)
+def test_a_hook_in_another_of_the_users_files_is_imported_and_never_fires_twice(run, home, name, path, text):
+    write(home, {path: text})
+    run("import", name, "mine")
+    assert "you have it in" in run("pack", "add", "mine", "--install", name, "claude", YES).stdout
+    assert (len(entries(home, name)), len(entries(home, "claude"))) == (0, 1)
+    run("status", "--check")
+    write(home, {path: text.replace('"guard"', '"other"')})
+    run("install", name, YES)
+    assert len(entries(home, name)) == 1
+
+
+def test_an_inline_hook_that_is_switched_off_in_codex_is_not_imported(run, home):
+    state = '[hooks.state."/home/me/.codex/config.toml:pre_tool_use:0:0"]\nenabled = false\n'
+    write(home, {".codex/config.toml": INLINE + state})
+    assert "is switched off" in run("import", "codex", "mine", exit=1).stdout

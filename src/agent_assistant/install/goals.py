@@ -84,5 +84,9 @@ class Goals:
             from agent_assistant.install.plan.project import Project
 
             return Project(self.repository, record, self.folder_packs, self.programs).goal(target, items, extras)
+        if target.spec.hook.user_also and any(item.kind == "hook" and item.origin for item in items):
+            from agent_assistant.install.plan.whose import without_the_users_hooks
+
+            items = without_the_users_hooks(items, target, record)
         wanted, offers = self.programs.render(items, target)
         return Goal(target, wanted, extras, offers)

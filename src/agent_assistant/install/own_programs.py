@@ -97,7 +97,9 @@ def _hook_files(root: Root, target: Target) -> list[str]:
     own, glob = target.paths["hook"], target.spec.hook.user_also
     if glob and target.project:
         glob = posixpath.join(posixpath.dirname(own), posixpath.basename(glob))
-    others = sorted(file.relative_to(root.folder).as_posix() for file in root.folder.glob(glob)) if glob else []
+    others = [glob]  # the cache would miss a plain name that is sought as a pattern
+    if "*" in glob:
+        others = sorted(file.relative_to(root.folder).as_posix() for file in root.folder.glob(glob))
     return [path for path in dict.fromkeys((own, *others)) if path]
 
 

@@ -42,6 +42,22 @@ def beside_the_teams_programs(
     return [beside(one, programs[one.label]) if one.label in programs else one for one in wanted]
 
 
+def without_the_users_hooks(items: list[Item], target: Target, record: InstallRecord) -> list[Item]:
+    """A hook that goes back to its assistant would fire twice, if the user still has it in another of its files."""
+    from agent_assistant.install.own_programs import hook_entries, readable_programs, stands_for
+
+    entries = hook_entries(Root(target.root), target, record)
+    present = readable_programs(entry for entry in entries if entry.path != target.paths["hook"])
+    kept = []
+    for item in items:
+        is_going_back = item.kind == "hook" and item.origin == target.name
+        if same := [entry for entry, other in present if is_going_back and stands_for(item, other)]:
+            target.skip(item, f"you have it in {same[0].path} already")
+        else:
+            kept.append(item)
+    return kept
+
+
 def keep_to_the_teams_files(packs: list[Pack], repository: Repository, root: Root) -> None:
     """Have the packs in a repository's own folders pass over what we wrote there, and what is one person's."""
     record = cache(lambda: settle(load_record(root), root))
