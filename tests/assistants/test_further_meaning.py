@@ -1,7 +1,10 @@
 """In the further assistants too, an item goes back whole and does no more elsewhere. The tables are their makers'."""
 
 import json
+import re
 import shutil
+import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -11,6 +14,7 @@ from ruamel.yaml import YAML
 from agent_assistant.assistants.known import listing_of
 from tests.assistants import oracle
 from tests.files import write
+from tests.system import needs_sh
 
 YES = "--allow-programs"
 PERMISSIONS = {"bash": "shell", "read": "read", "edit": "create change", "grep": "grep", "glob": "list"}
@@ -110,6 +114,44 @@ def test_an_agent_gains_no_tool(run, use_pack, limits):
         assert deeds(name) <= could, name
         assert deeds(name) or limits, name
     assert "shell" in could or not (root("goose") / "agents/a.md").exists()
+
+
+# The file of hooks, and the deeds of each tool that a matcher is tried on.
+HOOKS = {
+    "qwen": (".qwen/settings.json", LISTS["qwen"] | {"todo_write": "todo"}),
+    "droid": (".factory/settings.json", LISTS["droid"] | {"ApplyPatch": "create change", "TodoWrite": "todo"}),
+    "kimi": (".kimi-code/config.toml", LISTS["kimi"] | {"TodoList": "todo"}),
+    "cline": (".cline/hooks/agent-assistant.json", LISTS["cline"] | {"apply_patch": "create change"}),
+    "goose": (
+        ".agents/plugins/agent-assistant-user/hooks/hooks.json",
+        {"shell": "shell", "write": "create", "edit": "change", "read_image": "read", "todo_write": "todo"},
+    ),
+}
+
+
+def fired_on(name):
+    path, tools = HOOKS[name]
+    file = Path.home() / path
+    if not file.exists():
+        return set()
+    hooks = (tomllib if name == "kimi" else json).loads(file.read_text())["hooks"]
+    matchers = [entry.get("matcher", "") for entry in (hooks if name == "kimi" else hooks["PreToolUse"])]
+    return {deed for tool in tools for one in matchers if re.search(one, tool) for deed in tools[tool].split()}
+
+
+@needs_sh
+@settings(max_examples=25, phases=[Phase.generate])
+@given(
+    tools=st.lists(st.sampled_from([*AS_CLAUDE]), unique=True, min_size=1, max_size=4),
+    limit=st.sampled_from([{}, {}, {"if": "Bash(rm *)"}, {"once": True}]),
+)
+def test_a_hook_fires_for_no_other_tool(run, use_pack, tools, limit):
+    group = {"matcher": "|".join(tools), "hooks": [{"type": "command", "command": "guard"} | limit]}
+    use_pack({"hooks/hooks.json": json.dumps({"hooks": {"PreToolUse": [group]}})})
+    run("install", *HOOKS, YES)
+    would = set() if limit else {AS_CLAUDE[tool] for tool in tools}
+    for name in HOOKS:
+        assert would & {"shell"} <= fired_on(name) <= would, name
 
 
 @pytest.mark.parametrize(
