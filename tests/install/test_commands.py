@@ -183,9 +183,8 @@ def test_settings_that_are_taken_back_leave_no_folder_or_lock_of_ours(run, home,
     run("pack", "remove", "team")
     assert snapshot(home) == {}
     run("config", "set", "seats.default", "claude")
-    assert [name for name, (_, data) in snapshot(home).items() if data is not None] == [
-        ".config/agent-assistant/config.toml"
-    ]
+    files = {name for name, (_, data) in snapshot(home).items() if data is not None}
+    assert files == {".config/agent-assistant/config.toml", ".config/agent-assistant/.agent-assistant.json"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

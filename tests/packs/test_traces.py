@@ -81,6 +81,16 @@ def test_the_folder_of_overrides_that_the_user_has_deleted(run, home):
     assert snapshot(home) == {}
 
 
+def test_a_setting_that_is_refused_or_taken_back(run, home, kit):
+    run("config", "set", "nothing", "claude", exit=2)
+    assert snapshot(home) == {}
+    for words in (("config", "set", "lead", "claude"), ("pack", "add", kit), REMOVE):
+        run(*words)
+    assert "claude" in run("config", "show").stdout
+    run("config", "unset", "lead")
+    assert snapshot(home) == {}
+
+
 def test_what_another_program_has_put_there_since_stays(run, home, kit):
     run("pack", "add", kit)
     write(config_folder().parent, {"other/settings": "Theirs"})

@@ -60,9 +60,11 @@ def set_(key: str, value: str) -> None:
       agent-assistant config set seats.executor codex
       agent-assistant config set llama.url http://127.0.0.1:11434/v1
     """
+    from agent_assistant.packs import own_folders
     from agent_assistant.runner.seats import config
 
-    click.echo(f"{config.full_key(key)} = {config.set_value(key, value)}")
+    with own_folders.editing_config():
+        click.echo(f"{config.full_key(key)} = {config.set_value(key, value)}")
 
 
 @command.command()
@@ -74,6 +76,8 @@ def unset(key: str) -> None:
     Example:
       agent-assistant config unset seats.executor
     """
+    from agent_assistant.packs import own_folders
     from agent_assistant.runner.seats import config
 
-    click.echo(f"{config.full_key(key)} {'is no longer' if config.unset_value(key) else 'was not'} set")
+    with own_folders.editing_config():
+        click.echo(f"{config.full_key(key)} {'is no longer' if config.unset_value(key) else 'was not'} set")

@@ -4,7 +4,8 @@ Each has a record as an assistant's root does, which says how many of those we m
 """
 
 import os
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from agent_assistant.base.errors import Failure
@@ -27,6 +28,18 @@ def make(folder: Path, project: Path | None = None) -> None:
             record_file.write(root, InstallRecord(FORMAT, made=levels_to_own(root, Job().records)))
         elif not os.listdir(folder):
             record_file.write(root, InstallRecord(FORMAT, made=0))
+
+
+@contextmanager
+def editing_config() -> Iterator[None]:
+    """Around a change that takes the home's lock itself, and may put the first file there or remove the last."""
+    with taking_turns(Path.home()):
+        make(config_folder())
+    try:
+        yield
+    finally:
+        with taking_turns(Path.home()):
+            remove_if_unused()
 
 
 def leave(folder: Path) -> None:

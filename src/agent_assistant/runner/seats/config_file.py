@@ -1,6 +1,7 @@
 """The user's config.toml, as values by dotted key. No file in a project is ever read as one."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from agent_assistant.base.lock import taking_turns
 from agent_assistant.base.text import encodable
 
 FORMAT = 1
+SAYS_NOTHING = rb"format = \d+\s*(\[\w+\]\s*)*"  # a file that we began, without its settings
 
 
 class Option(Struct, frozen=True):
@@ -56,8 +58,11 @@ def store(key: str, value: str | None) -> None:
                 edited, _ = editor.write_all(data, {address: json.dumps(value)}, undo="")
         except Failure as error:
             raise UsageError(f"{path} {error}. Edit it by hand.") from None
-        path.parent.mkdir(parents=True, exist_ok=True)
-        atomic.write_through(path, edited)
+        if re.fullmatch(SAYS_NOTHING, edited) and not config_path().is_symlink():
+            path.unlink(missing_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            atomic.write_through(path, edited)
 
 
 def _read() -> bytes:
