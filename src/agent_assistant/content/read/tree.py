@@ -32,6 +32,7 @@ class Tree:
         self.links: dict[str, str] = {}  # the others, and where each leads
         self._mounts: dict[str, str] = {}
         self._sorted: list[str] = []
+        self._kept: dict[str, bytes] = {}
         self._follow_links = follow_links
         self._bytes = self._entries = 0
         self._real_root = os.path.realpath(root)
@@ -104,6 +105,12 @@ class Tree:
 
     def data(self, path: str) -> bytes:
         return read_bytes(self.locate(path), self.sizes[path])
+
+    def kept(self, place: str) -> bytes:
+        """The file at an absolute path, read once for a skill, its whole plugin and the copy that programs run from."""
+        if place not in self._kept:
+            self._kept[place] = read_bytes(place, self.sizes.get(place.removeprefix(self._start), 0))
+        return self._kept[place]
 
     def text(self, path: str) -> str:
         if self.sizes[path] > MAX_TEXT_BYTES:
