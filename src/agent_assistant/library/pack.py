@@ -280,7 +280,7 @@ class Pack:
     def _screen(self) -> "Screen":
         from agent_assistant.content.screen.screen import Screen
 
-        return Screen(for_project=self._for_project, hides_text=self._hides_text)
+        return Screen(self.tree.kept, for_project=self._for_project, hides_text=self._hides_text)
 
     @cached_property
     def composer(self) -> "Composer":

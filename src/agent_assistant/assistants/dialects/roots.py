@@ -11,6 +11,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -60,12 +61,17 @@ def is_mentioned(text: str) -> bool:
     """A script may read the variable from its environment in any way, so its bare name counts."""
     if "PLUGIN_ROOT" not in text:
         return False
-    return not all(is_own_variable(name, text) for name in re.findall(NAMES, text))
+    return not all(is_own_variable(name, text) for name in _names_in(text))
+
+
+@cache  # each assistant gets the same commands
+def _names_in(text: str) -> list[str]:
+    return re.findall(NAMES, text)
 
 
 def is_own_variable(reference: str, text: str) -> bool:
     """Whether the text sets the variable itself. One that is set from the assistant's does not count."""
-    name = next(iter(re.findall(NAMES, reference)), VARIABLE)
+    name = next(iter(_names_in(reference)), VARIABLE)
     return name != VARIABLE and bool(re.search(rf"(?<![\w{{]){name}=(?!\S*\b{name}\b)", text))
 
 
@@ -93,11 +99,12 @@ def filled_in(value: Any, place: str) -> Any:
 def told_to_the_shell(command: str, place: str) -> str:
     """The command, after one that sets each root variable that it asks for."""
     start = "" if os.path.isabs(place) else '"${CLAUDE_PROJECT_DIR:-.}"/'  # a session may have moved to a subfolder
-    names = dict.fromkeys([VARIABLE, *re.findall(NAMES, command)])
+    names = dict.fromkeys([VARIABLE, *_names_in(command)])
     settings = " ".join(f"{name}={start}{shlex.quote(place)}" for name in names)
     return f"export {settings}; {_left_to_the_shell(command)}"
 
 
+@cache
 def _left_to_the_shell(command: str) -> str:
     """An assistant fills a plugin's placeholder in even in single quotes, and some fill in a default as they load."""
 

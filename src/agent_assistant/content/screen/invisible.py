@@ -2,6 +2,8 @@
 
 import re
 
+from agent_assistant.base.text import edit_text, encoding_of
+
 _TAGS = "\U000e0000-\U000e007f"
 _OVERRIDES = "\u202d\u202e"
 _DIRECTIONS = "\u202a-\u202c\u2066-\u2069"
@@ -21,19 +23,33 @@ _HAS_VARIANTS = "[\u1000-\u109f\u2200-\u2aff\u3000-\u9fff\uf900-\ufaff\uff01-\uf
 
 
 def visible(text: str) -> str:
-    if text.isascii() or not re.search(_RUN, _without_ascii(text)):
+    if text.isascii() or not _may_hide_any(text.encode(errors="surrogatepass")):
         return text
-    return "\n".join(line if line.isascii() else _visible_line(line) for line in text.split("\n"))
+    return _visible_lines(text)
 
 
-def _without_ascii(text: str) -> str:
-    """Little is left of most texts, and this is many times quicker than to search all of one."""
-    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+def visible_file(data: bytes) -> bytes:
+    """A binary file is left alone."""
+    encoding = "" if data.isascii() else encoding_of(data)
+    if not encoding or (encoding == "utf-8" and not _may_hide_any(data)):
+        return data
+    shown = edit_text(data, _visible_lines)
+    return data if shown == data else shown  # which spares the memory for a copy
+
+
+def _may_hide_any(utf8: bytes) -> bool:
+    """Little is left of most texts without their ASCII, and this is many times quicker than to search all of one."""
+    return bool(re.search(_RUN, utf8.translate(None, _ASCII).decode(errors="replace")))
+
+
+def _visible_lines(text: str) -> str:
+    has_run = re.compile(_RUN).search
+    return "\n".join(
+        [line if line.isascii() or not has_run(line) else _visible_line(line) for line in text.split("\n")]
+    )
 
 
 def _visible_line(line: str) -> str:
-    if line.isascii():
-        return line
     is_right_to_left = bool(re.search(_RIGHT_TO_LEFT, line))
     return re.sub(_RUN, lambda run: _needed_part(run, is_right_to_left), line)
 

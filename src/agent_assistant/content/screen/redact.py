@@ -6,6 +6,7 @@ The detector knows what a secret looks like. This module adds where one stands: 
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -135,7 +136,7 @@ class Redactor:
 
     def _places(self, text: str) -> list[tuple[int, int, str]]:
         """Where each secret starts and ends, and what to call it. Of two that start together, the longer is first."""
-        places = [place for place in _places(text) if text[place[0] : place[1]] not in self.harmless]
+        places = [place for place in _places_in(text) if text[place[0] : place[1]] not in self.harmless]
         return sorted(places, key=lambda place: (place[0], -place[1]))
 
     def _take(self, variable: str, value: str) -> str:
@@ -163,6 +164,11 @@ def secrets_in(settings: Any) -> list[Secret]:
 def is_distinctive(secret: Secret) -> bool:
     """Whether it can be hidden wherever it appears. A password such as `postgres` is also a word."""
     return len(secret.value) >= 12 or (len(secret.value) >= 6 and not secret.value.isalpha())
+
+
+@cache  # a program is described anew for each assistant
+def _places_in(text: str) -> list[tuple[int, int, str]]:
+    return list(_places(text))
 
 
 def _places(text: str) -> Iterator[tuple[int, int, str]]:

@@ -9,10 +9,9 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from agent_assistant.base.secrets import hide_values
-from agent_assistant.base.text import edit_text
 from agent_assistant.content.items import Asset, Hook, Item, Note, Server, Skill
 from agent_assistant.content.screen import hide
-from agent_assistant.content.screen.invisible import visible
+from agent_assistant.content.screen.invisible import visible, visible_file
 from agent_assistant.content.screen.plain import may_say_more
 from agent_assistant.content.screen.redact import Redactor
 
@@ -22,9 +21,9 @@ NOT_TEXT = ("pack", "source", "origin", "folder", "assets")  # an item's fields 
 
 
 class Screen:
-    def __init__(self, *, for_project: bool, hides_text: bool) -> None:
+    def __init__(self, read: Callable[[str], bytes], *, for_project: bool, hides_text: bool) -> None:
         """`hides_text` is for a pack whose text would be new to the project that it is installed in."""
-        self.for_project, self.hides_text = for_project, hides_text
+        self.read, self.for_project, self.hides_text = read, for_project, hides_text
         self.redactor = Redactor()
 
     def item(self, item: Item, text: str, notes: list[Note], *, was_visible: bool) -> Item:
@@ -56,13 +55,13 @@ class Screen:
         """The file is read, and reported, only by a command that needs its content."""
 
         def load() -> bytes | None:
-            return self.file(asset.path, asset.read() or b"", f"{skill.label} ({asset.path})", notes)
+            return self.file(asset.path, self.read(asset.origin), f"{skill.label} ({asset.path})", notes)
 
         return replace(asset, load=cache(load))  # each assistant gets the same file
 
     def file(self, path: str, data: bytes, label: str, notes: list[Note], *, is_code: bool = False) -> bytes | None:
         """None leaves the file out. Code keeps its invisible characters, which its patterns may need."""
-        shown = data if is_code or data.isascii() else edit_text(data, visible)
+        shown = data if is_code else visible_file(data)
         if shown != data:
             notes.append(Note(INVISIBLE, label))
         if not self.hides_text:

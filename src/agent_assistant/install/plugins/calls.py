@@ -24,10 +24,13 @@ _CALL = rf"""(?x)
       | (?P<name>{_NAME}) (?={_QUOTE}[ ](?P<noun>skill|(?:sub)?agent)\b)
       | (?P<full>\w[\w-]*+:{_NAME})
     )"""
-# _CALL is slow, so it is tried only at a slash, at a word that holds a hint, and at the word before a noun.
+# _CALL is slow, so it is tried only at a slash, at a word that holds a hint, and at the word before one.
 _SLASH = r"""/(?<![^\s`"'(*\[|]/)\w"""
-_HINTS = (r":(?<=[\w-]:)\w[\w:-]*+", rf"kill(?={_QUOTE} ?[:=(])[\w:-]*+", r"agent_(?:type|name)[\w:-]*+")
-_NOUNS = (r"kill\b(?<= skill)", r"agent\b(?:(?<= agent)|(?<= subagent))")
+_HINTS = (
+    r":(?<=[\w-]:)\w[\w:-]*+",
+    rf"kill(?:\b(?<= skill)|(?={_QUOTE} ?[:=(]))[\w:-]*+",
+    r"gent(?<=agent)(?:\b|_)[\w:-]*+",
+)
 _BEFORE_THE_LAST_WORD = r"(?s).*[^\w:-]"  # it jumps to the end and goes back, so it costs only that word's length
 
 Called = dict[str, list[tuple[Item, Item]]]
@@ -111,13 +114,11 @@ def calls_in(content: str | bytes) -> dict[str, list[Call]]:
 
 def _starts(text: str) -> Iterator[int]:
     yield from places_of(_SLASH, text)
-    for hint in _HINTS:
-        yield from (_start_of_word(text, place) for place in places_of(hint, text))
-    for noun in _NOUNS:
-        for place in places_of(noun, text):
-            space = text.rfind(" ", 0, place)
-            quotes = text[max(space - 2, 0) : space]
-            yield _start_of_word(text, space - len(quotes) + len(quotes.rstrip("`\"'*")))
+    for place in [place for hint in _HINTS for place in places_of(hint, text)]:
+        yield (start := _start_of_word(text, place))
+        if text.startswith((" skill", " agent", " subagent"), start - 1):
+            quotes = text[max(start - 3, 0) : start - 1]
+            yield _start_of_word(text, start - 1 - len(quotes) + len(quotes.rstrip("`\"'*")))
 
 
 def _start_of_word(text: str, end: int) -> int:

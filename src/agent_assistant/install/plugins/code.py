@@ -26,7 +26,6 @@ from agent_assistant.install.plugins.sources import Source, inside, is_text, is_
 from agent_assistant.install.programs import grants
 from agent_assistant.install.programs.offers import hidden_json
 
-_HEADER = re.compile(r"(?s)\s*---.*?(?:\n---|\Z)")
 _MAY_GRANT = re.compile(r"(?i)allowed|hooks|mcp.?servers|permission|\\[ux\n]")
 
 
@@ -95,11 +94,15 @@ def servers_table(listed: list[Server], target: Target) -> dict[str, Any]:
     return table
 
 
+def may_grant(data: bytes) -> bool:
+    """Whether the file starts with something like a header, in which something reads like a grant."""
+    end = data.find(b"\n---", data.find(b"---"))
+    start = data[: end + 1 or None].decode(errors="surrogateescape").removeprefix("\ufeff")
+    return start.lstrip().startswith("---") and bool(_MAY_GRANT.search(start))
+
+
 def with_and_without_grants(text: str) -> tuple[str, str, str]:
     """An agent, command or skill as it is, as it is without consent, and what the difference allows."""
-    found = _HEADER.match(text.removeprefix("\ufeff"))
-    if not found or not _MAY_GRANT.search(found[0]):
-        return text, text, ""
     try:
         entries, body = frontmatter.parse(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     except Failure:

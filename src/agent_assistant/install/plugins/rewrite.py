@@ -16,7 +16,7 @@ from agent_assistant.install.plugins.calls import AGENTS, SKILLS, Calls
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
 from agent_assistant.install.plugins.shared import SharedFiles
 from agent_assistant.install.plugins.sources import inside, is_for_maintainers, is_text, is_within, join
-from agent_assistant.install.plugins.texts import Content, spliced
+from agent_assistant.install.plugins.texts import Content, places_of, spliced
 from agent_assistant.install.state.root import folders_of
 
 DATA = "${CLAUDE_PLUGIN_DATA}"
@@ -213,13 +213,13 @@ class WholeRewriter(Rewriter):
 
 @cache  # each assistant gets the same text
 def _holds(text: str, part: str) -> bool:
-    return part in text
+    return part[0] in text and part in text
 
 
 @cache
 def _scripts_in(text: str) -> list[tuple[int, int, str]]:
     """Each path into a skill's own scripts that starts a word, after its start and its end."""
-    if "scripts/" not in text and "bin/" not in text:
+    if not places_of(r"/(?:(?<=scripts/)|(?<=bin/))", text):
         return []
     paths = ((*found.span(), found[0]) for found in re.finditer(_OWN_SCRIPT, text))
     return [(start, end, path) for start, end, path in paths if not text[start - 1 : start].strip().strip("`\"'")]

@@ -55,7 +55,7 @@ class SharedFiles:
         while path not in self.skills:
             if not path:
                 return None
-            path = posixpath.dirname(path)
+            path = path.rpartition("/")[0]
         return path
 
     def place_of(self, path: str) -> str:
@@ -77,7 +77,7 @@ class SharedFiles:
             self._tops_asked_for |= due
             paths = [one for top, start in due for one in source.needed(top, start)]
         else:
-            paths = source.below(path) if path in source.folders else [path]
+            paths = [*source.below(path)] if path in source.folders else [path]
             self._asked_for.add(path)
             if any(map(source.is_script, paths)) or (path.endswith("/SKILL.md") and self.skill_of(path)):
                 paths = [*paths, *self._used_by(path, base)]
@@ -104,13 +104,13 @@ class SharedFiles:
 
     def _used_by(self, script: str, base: str) -> list[str]:
         skill = self.skill_of(script)
-        scripts = self.source.below(skill) if skill else []
+        scripts = self.source.below(skill) if skill else {}
         outside = [far for one in scripts for far in self.source.reached_from(one, skill or "")]
         return [one for path in dict.fromkeys([script, *outside]) for one in self._with_neighbours(path, base)]
 
     def _with_neighbours(self, path: str, base: str) -> list[str]:
         if skill := self.skill_of(path):
-            return self.source.below(skill)
+            return [*self.source.below(skill)]
         base = base if is_within(path, base) else ""
         return self.source.needed(base, inside(path, base).partition("/")[0])
 

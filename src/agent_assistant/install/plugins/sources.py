@@ -30,8 +30,9 @@ class Source:
         self.pack, self.name = pack, slug(pack.name)
         self.files = pack.tree.sizes
         self._read: dict[str, File | None] = {}
-        self._listed: dict[str, list[str]] = {}
+        self._listed: dict[str, dict[str, int]] = {}
         self._needed: dict[tuple[str, str], list[str]] = {}
+        self._only_for_whole: dict[str, list[str]] = {}
         self._plain: dict[str, Item] = {}  # by file
 
     def is_plain(self, item: Item) -> bool:
@@ -48,6 +49,14 @@ class Source:
     def ranks(self) -> dict[str, int]:
         """The order in which its plugins have the right to a name. What is in none comes first."""
         return {plugin: rank for rank, plugin in enumerate(["", *self.pack.contents.plugins])}
+
+    @cached_property
+    def files_of_items(self) -> dict[str, set[str]]:
+        """By plugin."""
+        files: dict[str, set[str]] = {}
+        for found in self.pack.contents.found:
+            files.setdefault(found.plugin, set()).add(found.path)
+        return files
 
     @cached_property
     def folders(self) -> set[str]:
@@ -90,17 +99,21 @@ class Source:
 
     def only_for_whole(self, plugin: Plugin) -> list[str]:
         """The parts of a plugin that cannot be installed by themselves."""
-        host, base = spec_of(plugin.origin).plugins, self.base_of(plugin.name)
-        places = [place for place in host.programs if not all(map(is_text, self.pack.tree.below(join(base, place))))]
-        places += [place for place in host.programs if join(base, place) in self.files]
-        return places + [key for key in host.extras if key in plugin.manifest]
+        if plugin.name not in self._only_for_whole:
+            host, base = spec_of(plugin.origin).plugins, self.base_of(plugin.name)
+            paths = {place: join(base, place) for place in host.programs}
+            parts = [place for place in paths if not all(map(is_text, self.pack.tree.below(paths[place])))]
+            parts += [place for place in paths if paths[place] in self.files]
+            self._only_for_whole[plugin.name] = parts + [key for key in host.extras if key in plugin.manifest]
+        return self._only_for_whole[plugin.name]
 
-    def below(self, folder: str) -> list[str]:
-        """The files that may be installed from a folder, with the packages that its scripts import."""
+    def below(self, folder: str) -> dict[str, int]:
+        """The files that may be installed from a folder, with the packages that its scripts import, and their sizes."""
         if folder not in self._listed:
-            boundary = Path(self.pack.tree.root_of(folder))
-            paths = [join(folder, path) for path in list_files(self.locate(folder), boundary)]
-            self._listed[folder] = [path for path in paths if not self.excludes(path)]
+            listed = list_files(self.locate(folder), Path(self.pack.tree.root_of(folder)))
+            start = join(folder) and f"{join(folder)}/"
+            paths = {start + path: size for path, size in listed.items()}
+            self._listed[folder] = {path: size for path, size in paths.items() if not self.excludes(path)}
             for path in sorted(self._strays.intersection(paths).difference(self._listed[folder])):
                 self.pack.notes.append(Note(STRAY, f"{self.pack.name}/{path}"))
         return self._listed[folder]
@@ -108,22 +121,26 @@ class Source:
     def needed(self, base: str, start: str) -> list[str]:
         """Within `base`, what the scripts in its folder `start` may use."""
         if (base, start) not in self._needed:
-            paths = [inside(path, base) for path in self.below(base)]
-            paths = [path for path in paths if path.partition("/")[0] == start or not is_for_maintainers(path)]
-            self._needed[base, start] = [join(base, one) for one in needed_files(self.locate(base), paths, {start}, "")]
+            sizes = {inside(path, base): size for path, size in self.below(base).items()}
+            tops = {path.partition("/")[0] for path in sizes}
+            unused = {top for top in tops if top != start and is_for_maintainers(top)}
+            sizes = {path: size for path, size in sizes.items() if path.partition("/")[0] not in unused}
+            paths = needed_files(self.locate(base), sizes, {start}, "", self.pack.tree.kept)
+            self._needed[base, start] = [join(base, path) for path in paths]
         return self._needed[base, start]
 
     def reached_from(self, script: str, skill: str) -> list[str]:
         """What a skill's script climbs out of the skill's folder for."""
-        is_run = self.is_script(script) and not re.search(r"(?:^|/)(?:tests?|node_modules)/", script)
-        file = self.read(script) if is_run else None
+        if not self.is_script(script) or re.search(r"(?:^|/)(?:tests?|node_modules)/", script):
+            return []
+        file = self.read(script)
         paths = (join(posixpath.dirname(script), climb) for climb in _climbs(file.data if file else b""))
         return [path for path in paths if not is_within(path, skill) and self.has(path)]
 
     def read(self, path: str) -> File | None:
         """None if the file holds a secret that cannot be hidden."""
         if path not in self._read:
-            file = read_file(self.locate(path), "")
+            file = read_file(self.pack.tree.locate(path), "", self.pack.tree.kept)
             data = self.pack.screened(path, file.data, is_code=path.endswith(SCRIPTS))
             self._read[path] = None if data is None else File(path, data, file.executable)
         return self._read[path]
@@ -182,4 +199,4 @@ def paths_of(item: Item) -> list[str]:
     """The files that an item is made of."""
     folder = posixpath.dirname(item.source)
     assets = item.assets if isinstance(item, Skill) else ()
-    return [item.source, *(join(folder, asset.path) for asset in assets)]
+    return [item.source, *[join(folder, asset.path) for asset in assets]]

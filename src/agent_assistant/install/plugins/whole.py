@@ -16,7 +16,7 @@ from agent_assistant.install.plugins.narrowing import Narrowing, hook_names
 from agent_assistant.install.plugins.references import Resolver
 from agent_assistant.install.plugins.rewrite import WholeRewriter
 from agent_assistant.install.plugins.shared import SharedFiles, reading_right
-from agent_assistant.install.plugins.sources import inside, is_text, is_within, join, with_ignore_files
+from agent_assistant.install.plugins.sources import inside, is_text, join, with_ignore_files
 from agent_assistant.install.programs.entries import HOOK_NAMES
 from agent_assistant.install.programs.offers import Offer, describe, outputs_of
 from agent_assistant.install.state.root import folders_of
@@ -74,12 +74,12 @@ class WholePlugin:
         )
 
     def _outputs(self, files: dict[str, File]) -> list[Output]:
-        paths = sorted(files, key=lambda path: (path != self.host.manifest, path))
+        paths = [self.host.manifest, *sorted(files.keys() - {self.host.manifest})]
         placed = [File(f"{self.folder}/{path}", files[path].data, files[path].executable) for path in paths]
         return [*with_ignore_files(placed), *reading_right(self.folder, self.target)]
 
     def _held_files(self) -> dict[str, File]:
-        paths = self.source.below(self.base)
+        paths = list(self.source.below(self.base))
         unwanted = self._unwanted(paths)
         below_unwanted = tuple(f"{path}/" for path in unwanted)
         paths = [path for path in paths if path not in unwanted and not path.startswith(below_unwanted)]
@@ -91,14 +91,14 @@ class WholePlugin:
     def _unwanted(self, paths: list[str]) -> set[str]:
         """The files and folders of other plugins and of items that are not wanted, and those that define programs."""
         contents, wanted = self.source.pack.contents, {item.source for item in self.texts}
-        files = {one.path for one in contents.found if one.plugin == self.plugin.name}
-        files |= {path for path in paths if FOUND_UNLISTED.fullmatch(inside(path, self.base))}
-        files -= wanted
+        skills = (path for path in paths if path.endswith("/SKILL.md"))
+        unlisted = {path for path in skills if FOUND_UNLISTED.fullmatch(inside(path, self.base))}
+        files = unlisted.union(self.source.files_of_items.get(self.plugin.name, ())) - wanted
         folders = {posixpath.dirname(path) for path in files if path.lower().endswith("/skill.md")}
         # What stays may use the files of a skill that goes. Without its SKILL.md, that is only a folder.
-        uses = "\n".join([*(item.body for item in self.texts), *map(describe, self.programs)])
+        uses = "\n".join([*(item.body for item in self.texts), *map(describe, self.programs)]) if folders else ""
         folders = {folder for folder in folders if f"/{inside(folder, self.base)}/" not in uses}
-        folders |= {base.rstrip("/") for base in contents.bases.values()}
+        folders |= {base.rstrip("/") for base in contents.bases.values() if base.startswith(self.base)}
         folders -= {"", self.base, *folders_of([self.base, *wanted])}
         return files | folders | {join(self.base, path) for path in (*NEVER_HELD, self.host.hooks, self.host.servers)}
 
@@ -116,9 +116,10 @@ class WholePlugin:
     def _part_grants(self) -> None:
         """Every file that the assistant may take for an item is looked at, whether we took it for one or not."""
         places = ["agents", "commands", ".commands", *manifest.paths_in(self.plugin, "agents", "commands")]
+        starts = tuple(f"{place.lower()}/".lstrip("/") for place in places)
         for path, file in self.files.items():
-            is_in_place = is_text(path) and any(is_within(path.lower(), place.lower()) for place in places)
-            if is_in_place or posixpath.basename(path).lower() == "skill.md":
+            is_in_place = is_text(path) and f"{path.lower()}/".startswith(starts)
+            if (is_in_place or f"/{path.lower()}".endswith("/skill.md")) and code.may_grant(file.data):
                 text, without, allowed = code.with_and_without_grants(file.data.decode(errors="surrogateescape"))
                 self.files[path] = replace(file, data=text.encode(errors="surrogateescape"))
                 self.ungranted[path] = replace(file, data=without.encode(errors="surrogateescape"))

@@ -7,7 +7,8 @@ or is no code, and that too if the programs mention its name.
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 LARGE = 1_000_000
@@ -17,18 +18,21 @@ NOT_CODE = r"(?i)agents|commands|rules|skills|prompts|instructions|docs|tests?|e
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp4", ".mov")
 _COMMENT = rb"\n[ \t]*(?:# |// |\* |REM ).*"
 
+Read = Callable[[str], bytes]
 
-def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -> list[str]:
-    """`starts` are the top-level names that the commands lead to."""
+
+def needed_files(top: Path, files: dict[str, int], starts: set[str], commands: str, read: Read) -> list[str]:
+    """`files` has their sizes. `starts` are the top-level names that the commands lead to."""
     groups: dict[str, list[str]] = {}
-    for path in paths:
-        groups.setdefault(path.partition("/")[0], []).append(path)
-    reached, code = _follow(top, groups, starts, commands.encode())
+    parts = {path: "/".join(path.split("/", 2)[:2]) for path in files}  # the first two levels of each
     sizes: Counter[str] = Counter()
-    for path in paths:
-        size = os.path.getsize(os.path.join(top, path))
-        for part in {_first(path, 1), _first(path, 2)}:
-            sizes[part] += size
+    for path, part in parts.items():
+        name = path.partition("/")[0]
+        groups.setdefault(name, []).append(path)
+        sizes[name] += files[path]
+        if part != name:
+            sizes[part] += files[path]
+    reached, code = _follow(top, groups, starts, commands.encode(), read)
 
     def is_needed_part(part: str) -> bool:
         name, _, child = part.partition("/")
@@ -38,36 +42,43 @@ def needed_files(top: Path, paths: list[str], starts: set[str], commands: str) -
             return name in reached or sizes[name] <= LARGE
         return name in reached and (not child or sizes[part] <= LARGE or _is_path_in(child, code))
 
+    @cache
+    def ends_of(ending: bytes) -> list[int]:
+        """There may be hundreds of pictures and megabytes of code, which is searched once for each ending."""
+        return [found.end() for found in re.finditer(re.escape(ending), code)]
+
     def is_illustration(path: str) -> bool:
-        name = _first(path, 1)
+        name = path.partition("/")[0]
         is_in_bulk = path.lower().endswith(PICTURES) and sizes[name] > LARGE and name not in (*starts, PACKAGES)
-        return is_in_bulk and os.fsencode(Path(path).name) not in code
+        if not is_in_bulk:
+            return False
+        file = os.fsencode(path.rpartition("/")[2])
+        return not any(code.endswith(file, 0, end) for end in ends_of(file[file.rfind(b".") :]))
 
-    parts = set(filter(is_needed_part, {_first(path, 2) for path in paths}))
-    return [path for path in paths if _first(path, 2) in parts and not is_illustration(path)]
+    needed = set(filter(is_needed_part, {*parts.values()}))
+    return [path for path, part in parts.items() if part in needed and not is_illustration(path)]
 
 
-def _first(path: str, levels: int) -> str:
-    return "/".join(path.split("/")[:levels])
-
-
-def _follow(top: Path, groups: dict[str, list[str]], starts: set[str], commands: bytes) -> tuple[set[str], bytes]:
+def _follow(
+    top: Path, groups: dict[str, list[str]], starts: set[str], commands: bytes, read: Read
+) -> tuple[set[str], bytes]:
     """The top-level names that the commands lead to, through any chain of scripts, and the text of all those."""
     reached = starts & groups.keys()
-    unread = [commands, *(_code(top / path for path in groups[name]) for name in reached)]
-    read = []
+    unread = [commands, *(_code(top, groups[name], read) for name in reached)]
+    texts = []
     while unread:
-        read.append(code := unread.pop())
+        texts.append(code := unread.pop())
         mentioned = {name for name in groups.keys() - reached if _is_mentioned(name, code)}
         reached |= mentioned
-        unread += [_code(top / path for path in groups[name]) for name in mentioned if not re.fullmatch(NOT_CODE, name)]
-    return reached, b"\n".join(read)
+        unread += [_code(top, groups[name], read) for name in mentioned if not re.fullmatch(NOT_CODE, name)]
+    return reached, b"\n".join(texts)
 
 
-def _code(files: Iterable[Path]) -> bytes:
+def _code(top: Path, paths: list[str], read: Read) -> bytes:
     """Prose, comments and dependencies mention everything, and lead a program to nothing."""
-    scripts = (file for file in files if file.suffix not in (".md", *PICTURES) and PACKAGES not in file.parts)
-    return b"\n".join(re.sub(_COMMENT, b"\n", b"\n" + file.read_bytes()) for file in scripts)
+    files = [top / path for path in paths if os.path.splitext(path)[1] not in (".md", *PICTURES)]
+    scripts = (file for file in files if PACKAGES not in file.parts)
+    return b"\n".join(re.sub(_COMMENT, b"\n", b"\n" + read(str(file))) for file in scripts)
 
 
 def _is_mentioned(name: str, code: bytes) -> bool:
@@ -78,5 +89,12 @@ def _is_mentioned(name: str, code: bytes) -> bool:
 
 def _is_path_in(name: str, code: bytes) -> bool:
     """Whether the name stands in a path, in quotes or in an import."""
-    word = re.escape(os.fsencode(name))
-    return bool(re.search(rb"""%b(?:/|\b(?:(?<=[/\\"']%b)|(?<=import %b)|(?<=from %b)))""" % ((word,) * 4), code))
+    word = os.fsencode(name)
+    start = code.find(word)
+    while start >= 0:
+        end = start + len(word)
+        is_led_to = code.endswith((b"/", b"\\", b'"', b"'", b"import ", b"from "), 0, start)
+        if code.startswith(b"/", end) or (is_led_to and re.compile(rb"\b").match(code, end)):
+            return True
+        start = code.find(word, start + 1)
+    return False

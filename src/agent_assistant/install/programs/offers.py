@@ -104,7 +104,7 @@ class Programs:
             manifests = {Path(tree.locate(program.source)) for program in programs}
             manifests |= {plugin / ".mcp.json", plugin / "mcp.json"}
             label = slug(item.pack if plugin == pack else plugin.name) or "plugin"
-            self.copies[item.folder] = copy_for(label, pack, plugin, commands, manifests)
+            self.copies[item.folder] = copy_for(label, pack, plugin, commands, manifests, tree.kept)
         return self.copies[item.folder]
 
 
