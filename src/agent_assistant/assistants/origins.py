@@ -14,8 +14,9 @@ def origin_of(path: str, stated: dict[str, list[str]]) -> str:
     for alias, globs in stated.items():
         if any(fnmatchcase(path, glob) for glob in globs):
             return name_of(alias) or ""
+    rooted = f"/{path.lower()}"
     for ending, glob, name in _by_ending():
-        if path.lower().endswith(ending) and fnmatchcase(f"/{path.lower()}", glob):
+        if rooted.endswith(ending) and fnmatchcase(rooted, glob):
             return name
     return _by_folder().get(path.partition("/")[0], "") if "/" in path else ""
 

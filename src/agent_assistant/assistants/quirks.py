@@ -47,9 +47,10 @@ def apply_quirks(kind: str, draft: Draft) -> Draft:
 
 
 def claude_models(draft: Draft) -> None:
-    model = str(draft.fields.get("model") or "inherit")
-    is_its_own = draft.item.speaks_for(draft.target.name, "model")
-    if not is_its_own and not re.fullmatch(r"inherit|haiku|sonnet|opus|fable|claude-[\w.-]+", model):
+    model = draft.fields.get("model")
+    if not model or draft.item.speaks_for(draft.target.name, "model"):
+        return
+    if not re.fullmatch(r"inherit|haiku|sonnet|opus|fable|claude-[\w.-]+", str(model)):
         draft.note("`model` is not carried over")
         del draft.fields["model"]
 

@@ -11,20 +11,24 @@ CALLED_BY_NAME = {"agent": Spec.agent_name, "command": Spec.command_name, "skill
 
 
 def render(items: list[Item], target: Target) -> list[Wanted]:
-    items = [item.as_seen_by(target.name) for item in items if _is_meant_for(item, target)]
-    always = [item for item in items if isinstance(item, Rule) and item.trigger == "always"]
+    always, of_packs, built_in = list[Rule](), list[Item](), list[Item]()
+    for item in items:
+        if _is_meant_for(item, target):
+            item = item.as_seen_by(target.name)
+            if isinstance(item, Rule) and item.trigger == "always":
+                always.append(item)
+            else:
+                (built_in if item.pack == BUILTIN else of_packs).append(item)
     wanted = list(always_on(always, target, _render_item))
     taken: dict[str, Item] = {}
-    # A pack's item goes before a built-in one that would take the same name.
-    for item in sorted(items, key=lambda item: item.pack == BUILTIN):
-        if isinstance(item, Rule) and item.trigger == "always":
-            continue
+    declared = {kind: _declared_texts(kind, target) for kind in {item.kind for item in items}}
+    for item in of_packs + built_in:  # a pack's item goes before a built-in one that would take the same name
         name = installed_name(item, target)
         claimed = claim(item.kind, name) if item.kind in CALLED_BY_NAME else ""
         if first := taken.get(claimed or item.label):
             choose = f"`agent-assistant pack update {first.pack} --exclude {first.source}` frees it"
             target.skip(item, f"{first.label} from {first.pack} has its name here; {choose}")
-        elif config := _declared_in(item, name, target):
+        elif config := declared[item.kind].get(name):
             target.skip(item, f"would change the {item.kind} of that name in {config}")
         elif one := _render_item(item, target, claimed):
             taken[claimed or item.label] = item
@@ -35,7 +39,7 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
 
 
 def _is_meant_for(item: Item, target: Target) -> bool:
-    if not sharing.is_meant_for(item, target.name):
+    if item.targets and not sharing.is_meant_for(item, target.name):
         target.skip(item, "its `targets` name other assistants")
         return False
     if isinstance(item, Rule) and item.trigger == "always" and item.body == target.own_rules:
@@ -44,17 +48,16 @@ def _is_meant_for(item: Item, target: Target) -> bool:
     return True
 
 
-def _declared_in(item: Item, name: str, target: Target) -> str:
-    """The config file whose text for this name ours would replace. An entry with only settings is meant for ours."""
-    key = getattr(target.spec.kind(item.kind), "declared_text", "")
-    config, entry = target.declared(item.kind).get(name, ("", {})) if key else ("", {})
-    return config if key in entry else ""
+def _declared_texts(kind: str, target: Target) -> dict[str, str]:
+    """By name, the config file whose text ours would replace. An entry with only settings is meant for ours."""
+    key = getattr(target.spec.kind(kind), "declared_text", "")
+    entries = target.declared(kind) if key else {}
+    return {name: config for name, (config, entry) in entries.items() if key in entry}
 
 
 def _render_item(item: Item, target: Target, claimed: str = "") -> Wanted | None:
     item = target.fill(item)
-    is_shareable = isinstance(item, Hook) or (isinstance(item, Rule) and item.paths)
-    if is_shareable and any(_serves_others(item, peer) for peer in sharing.providers(target, item.kind)):
+    if target.peers and _comes_from_a_peer(item, target):
         return None
     notes_before = len(target.notes)
     try:
@@ -64,6 +67,11 @@ def _render_item(item: Item, target: Target, claimed: str = "") -> Wanted | None
         target.skip(item, str(reason))
         return None
     return Wanted(item.label, item.kind, outputs, claimed, context_cost(item, target), item.pack)
+
+
+def _comes_from_a_peer(item: Item, target: Target) -> bool:
+    is_shareable = isinstance(item, Hook) or (isinstance(item, Rule) and item.paths)
+    return bool(is_shareable) and any(_serves_others(item, peer) for peer in sharing.providers(target, item.kind))
 
 
 def _serves_others(item: Item, peer: Target) -> bool:
@@ -83,11 +91,12 @@ def context_cost(item: Item, target: Target) -> int:
     context, name, description = target.spec.context, len(item.name), len(item.description.encode())
     if isinstance(item, Agent):
         return context.agent + context.agent_names * name + description
-    shows_every_skill = not target.spec.hides_skills
-    if isinstance(item, Skill) and (shows_every_skill or not item.extra.get("disable-model-invocation")):
-        return context.skill + name + (description if context.skill_descriptions else name)
-    if isinstance(item, Command) and (context.fitted == "command" or item.is_for_the_model_in(target.name)):
-        return context.skill + name + description
+    if isinstance(item, Skill):
+        is_hidden = item.extra.get("disable-model-invocation") and target.spec.hides_skills
+        return 0 if is_hidden else context.skill + name + (description if context.skill_descriptions else name)
+    if isinstance(item, Command):
+        is_listed = context.fitted == "command" or item.is_for_the_model_in(target.name)
+        return context.skill + name + description if is_listed else 0
     if isinstance(item, Rule) and item.trigger == "always":
         return context.rule + len(item.body.encode())
     return context.scoped_rule + name + description if isinstance(item, Rule) and context.scoped_rule else 0

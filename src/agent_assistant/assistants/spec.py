@@ -62,10 +62,10 @@ class Listing(Table, frozen=True, kw_only=True):
 
     def home(self) -> Path:
         """What `~` means to this assistant."""
-        return self.override if self.override and self.variable_is_home else Path.home()
+        return (self.variable_is_home and self.override) or Path.home()
 
     def user_root(self) -> Path:
-        return self.override if self.override and not self.variable_is_home else self.home() / self.root
+        return (not self.variable_is_home and self.override) or self.home() / self.root
 
     def is_on_machine(self) -> bool:
         traces = (os.path.normpath(self.user_root() / trace) for trace in self.traces or ("",))

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from agent_assistant.assistants import imports
 from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
+from agent_assistant.assistants.wanted import File
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import KINDS, Command, Hook, Item, Note
 
@@ -96,7 +97,7 @@ class Target:
     def config_files(self) -> list[str]:
         return [path for path in dict.fromkeys((self.paths["server"], self.paths["hook"])) if path]
 
-    @property
+    @cached_property
     def instructions(self) -> str:
         """Where the always-on rules go: a file that takes a block, or a folder of rule files."""
         override = self.spec.instructions.override
@@ -119,6 +120,12 @@ class Target:
         """The text of that file, with all that it imports."""
         own = self.own_instructions
         return imports.expanded(self.root / own, self.user_text(own)) if own else None
+
+    @cached_property
+    def plugin_files(self) -> list[File]:
+        """Those without which it does not load our plugin's folder."""
+        plugin = self.spec.plugin
+        return [File(f"{plugin.folder}/{path}", text.encode()) for path, text in plugin.files.items()] if plugin else []
 
     def place(self, path: str) -> str:
         """A path of the root, for the model. A project's files are committed, so there it stays relative."""

@@ -1,6 +1,7 @@
 """What an assistant should have on disk. Paths are relative to the root, with forward slashes."""
 
 import json
+from functools import cache
 
 from msgspec import Struct
 
@@ -53,6 +54,7 @@ def list_entry(path: str, key: tuple[str, ...], text: str, seed: str = "") -> Pa
     return Part(path, (*key, element(text, value)), value, seed)
 
 
+@cache  # each assistant asks the same
 def claim(kind: str, name: str) -> str:
     """Commands and skills are called in the same way, so they share their names."""
     return f"{kind if kind in ('agent', 'plugin') else 'command'} {name.replace(':', '-').replace('_', '-').lower()}"

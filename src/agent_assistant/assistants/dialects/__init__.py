@@ -5,23 +5,24 @@ from importlib import import_module
 from types import ModuleType
 
 from agent_assistant.assistants.target import LeftOut, Target
-from agent_assistant.assistants.wanted import File, Output
+from agent_assistant.assistants.wanted import Output
 from agent_assistant.content.items import Item, Rule
 
 
 def write(item: Item, target: Target) -> list[Output]:
     """Pure, but for the notes that it leaves on the target. Raises LeftOut."""
-    is_a_skill_here = item.kind == "command" and target.spec.command.dialect == "skill"
+    kind, spec = item.kind, target.spec
+    is_a_skill_here = kind == "command" and spec.command.dialect == "skill"
     if isinstance(item, Rule) and not _can_hold(item, target):
-        raise LeftOut(f"is not always on, and {target.spec.title} has no other kind of rule")
-    if not target.paths["skill" if is_a_skill_here else item.kind]:
-        raise LeftOut(target.spec.kind(item.kind).absent or f"{target.spec.title} has no {item.kind}s here")
-    outputs: list[Output] = _module_for(item.kind).write(item, target)
-    if item.kind == "rule" and target.spec.rule.listed_in:
+        raise LeftOut(f"is not always on, and {spec.title} has no other kind of rule")
+    if not target.paths["skill" if is_a_skill_here else kind]:
+        raise LeftOut(spec.kind(kind).absent or f"{spec.title} has no {kind}s here")
+    outputs: list[Output] = _module_for(kind).write(item, target)
+    if kind == "rule" and spec.rule.listed_in:
         outputs += import_module(f"{__name__}.register").entries_for_rules(target)
-    plugin = target.spec.plugin
+    plugin = spec.plugin
     if plugin and not target.project and outputs[0].path.startswith(f"{plugin.folder}/"):
-        outputs += [File(f"{plugin.folder}/{path}", text.encode()) for path, text in plugin.files.items()]
+        outputs += target.plugin_files
     return outputs
 
 

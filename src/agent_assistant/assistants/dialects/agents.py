@@ -58,9 +58,9 @@ def read(header: Header, path: str, shared: dict[str, Any]) -> Agent:
 
 def _take_read_only(header: Header) -> bool:
     found = False
-    for key, values in READ_ONLY.items():
-        if any(str(value).lower() in values for value in header.as_written(key).values()):
-            header.take(key)
+    for key, value in header.as_written(*READ_ONLY).items():
+        if str(value).lower() in READ_ONLY[key.lower()]:
+            header.take(key.lower())
             found = True
     header.take("readonly")
     return found
@@ -76,10 +76,11 @@ def _take_offline(header: Header) -> bool:
 def write(agent: Agent, target: Target) -> list[Output]:
     table, name = target.spec.agent, target.spec.agent_name(agent.name)
     header = {"name": name, "description": agent.description, **_limits(agent, target), **carried_keys(agent, target)}
-    if agent.is_guarded and "hooks" not in map(str.lower, header):
-        _leave_out_unless_named(agent, target, f"{target.spec.title} cannot run the hooks that guard its tools")
-    elif agent.is_guarded:
-        _note_unguarded_readers(agent, target)
+    if agent.is_guarded:
+        if "hooks" in map(str.lower, header):
+            _note_unguarded_readers(agent, target)
+        else:
+            _leave_out_unless_named(agent, target, f"{target.spec.title} cannot run the hooks that guard its tools")
     body = agent.body or ("" if table.dialect == "markdown" else agent.description)
     draft = apply_quirks("agent", Draft(agent, target, header, body))
     data = syntax.dump(table.dialect, "agent", draft.fields, draft.body)

@@ -54,8 +54,8 @@ def _as_hidden_skill(command: Command, name: str, target: Target) -> list[Output
         HIDDEN: True,
     }
     draft = _draft(command, header, target)
-    folder = spec_of(target.spec.skill.folders_as or target.name).command_name(command.name)
-    return skills.files(f"{target.paths['skill']}/{folder}", draft.fields, draft.body, {}, target)
+    folder = spec_of(other).command_name(command.name) if (other := target.spec.skill.folders_as) else name
+    return skills.files(f"{target.paths['skill']}/{folder}", draft.fields, draft.body, [], target)
 
 
 def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:

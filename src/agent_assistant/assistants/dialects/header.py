@@ -22,8 +22,9 @@ class Header:
     def take(self, *names: str) -> Any:
         found = None
         for name in names:
-            value = self._entries.pop(name, ("", None))[1]
-            found = value if found is None else found
+            if name in self._entries:
+                _, value = self._entries.pop(name)
+                found = value if found is None else found
         return found
 
     def text(self, *names: str) -> str:
@@ -52,7 +53,7 @@ class Header:
 
 
 def is_balanced(word: str) -> bool:
-    return all(word.count(opening) == word.count(closing) for opening, closing in CLOSING.items())
+    return word.count("(") == word.count(")") and word.count("{") == word.count("}")
 
 
 def _split(text: str, spaces: bool) -> list[str]:

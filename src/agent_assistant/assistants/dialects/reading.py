@@ -12,7 +12,7 @@ from agent_assistant.content.items import Item, slug
 
 MAX_NAME = 56  # assistants stop at 64, and a name may yet get a suffix
 _PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # Windows keeps these names
+_DEVICE = r"con|prn|aux|nul|com\d|lpt\d"  # Windows keeps these names
 READERS = {"agent": agents.read, "command": commands.read, "rule": rules.read, "skill": skills.read}
 
 
@@ -43,8 +43,10 @@ def _read(kind: str, name: str, path: str, header: Header, body: str, provenance
 
 def _usable_name(name: str, kind: str) -> str:
     spelled = name.replace("++", "pp").replace("#", "sharp")  # C, C++ and C# experts are three agents
-    usable = re.sub(r"-*:[-:]*", ":", _words(spelled, keep=":")) if kind == "command" else _words(spelled)
-    if _DEVICE.fullmatch(usable):
+    usable = _words(spelled, keep=":" if kind == "command" else "")
+    if ":" in usable:
+        usable = re.sub(r"-*:[-:]*", ":", usable)
+    if len(usable) <= 4 and re.fullmatch(_DEVICE, usable):
         return f"{usable}-{kind}"
     if usable and len(usable) <= MAX_NAME:
         return usable

@@ -30,17 +30,17 @@ def write(skill: Skill, target: Target) -> list[Output]:
         header["argument-hint"] = str(header["argument-hint"] or "") or None
     if skill.origin == target.name:
         header |= skill.as_written
-    contents = ((asset, asset.read()) for asset in skill.assets)
-    assets = {asset.path: (data, asset.executable) for asset, data in contents if data is not None}
-    return files(folder_of(skill, target), header, skill.body, assets, target)
+    folder, assets = folder_of(skill, target), []
+    for asset in skill.assets:
+        if (data := asset.read()) is not None:
+            assets.append(File(f"{folder}/{asset.path}", data, asset.executable))
+    return files(folder, header, skill.body, assets, target)
 
 
-def files(
-    folder: str, header: dict[str, Any], body: str, assets: dict[str, tuple[bytes, bool]], target: Target
-) -> list[Output]:
-    """`assets` has the content of each other file, and whether it is executable."""
+def files(folder: str, header: dict[str, Any], body: str, assets: list[File], target: Target) -> list[Output]:
+    outputs: list[Output] = [File(f"{folder}/SKILL.md", syntax.dump("markdown", "skill", header, body)), *assets]
     if header.get("disable-model-invocation"):
-        hiding = {path: (text.encode(), False) for path, text in target.spec.skill.hidden_by.items()}
-        assets = assets | {path: file for path, file in hiding.items() if path not in assets}
-    everything = {"SKILL.md": (syntax.dump("markdown", "skill", header, body), False)} | assets
-    return [File(f"{folder}/{path}", *file) for path, file in everything.items()]
+        for path, text in target.spec.skill.hidden_by.items():
+            if all(asset.path != f"{folder}/{path}" for asset in assets):
+                outputs.append(File(f"{folder}/{path}", text.encode()))
+    return outputs
