@@ -7,7 +7,6 @@ from agent_assistant.base.errors import UsageError
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import echo_json, escaped, json_option
 from agent_assistant.install import gate
-from agent_assistant.install.edits import edit_of
 from agent_assistant.install.plan.model import Plan, Step
 from agent_assistant.install.service import Job, Outcome
 from agent_assistant.packs.installing import survey
@@ -82,8 +81,14 @@ def _report(job: Job, outcome: Outcome) -> bool:
 
 def _line(job: Job, outcome: Outcome, plan: Plan, step: Step) -> str:
     detail = plans.detail(step) or (f"in place of our {step.item}" if step.state == "theirs" else "")
-    if step.state == "edited" and (edit := edit_of(job, outcome, step)) and edit.sources:
-        made_from = f"made from {', '.join(source.shown for source in edit.sources)}"
+    if step.state == "edited" and (made_from := _made_from(job, outcome, step)):
         detail = f"{detail}, {made_from}" if detail else made_from
     line = f"  {WORDS.get(step.state, step.state):9} {plan.root.show(step.path)}"
     return f"{line}: {detail}" if detail else line
+
+
+def _made_from(job: Job, outcome: Outcome, step: Step) -> str:
+    from agent_assistant.install.edits import edit_of
+
+    edit = edit_of(job, outcome, step)
+    return f"made from {', '.join(source.shown for source in edit.sources)}" if edit and edit.sources else ""

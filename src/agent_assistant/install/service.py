@@ -74,6 +74,7 @@ class Job:
         approve: Approve = lambda item, runs: False,
     ) -> None:
         self.project, self.force, self.add, self.drop, self.approve = project, force, add, drop, approve
+        self._folder_of = cache(lambda name: listing_of(name).user_root())
 
     @cached_property
     def registry(self) -> Registry:
@@ -112,8 +113,7 @@ class Job:
     def root(self, name: str) -> Root:
         if self.project:
             return Root(self.project, is_project=True)
-        listing = listing_of(name)
-        return Root(listing.user_root(), beside=listing.beside)
+        return Root(self._folder_of(name), beside=listing_of(name).beside)
 
     def installed(self) -> list[str]:
         if not self.project:

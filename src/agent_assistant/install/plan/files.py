@@ -21,6 +21,10 @@ def plan_wanted_file(plan: Plan, want: Want[File]) -> None:
     path, recorded = want.output.path, plan.before.files.get(want.output.path)
     is_there = recorded or (path not in plan.set_aside and plan.root.has(path))
     data = plan.root.read(path, len(want.output.data)) if is_there else None
+    if recorded and data == want.output.data and _is_as_recorded(plan, want, recorded):  # as nearly all are
+        plan.steps.append(Step("current", path, want.owners, want.item))
+        plan.after.files[path] = recorded
+        return
     step = _verdict(plan, path, data, want, recorded)
     if step.state == "theirs":
         if not stand_aside(plan, path, want.item, want.owners):
@@ -36,6 +40,10 @@ def plan_wanted_file(plan: Plan, want: Want[File]) -> None:
     plan.after.files[path] = entry
     if step.state != "current":
         plan.changes.append(FileChange(path, data, want.output.data, entry.executable, private=_is_private(plan, want)))
+
+
+def _is_as_recorded(plan: Plan, want: Want[File], recorded: Owned) -> bool:
+    return recorded == want.entry(want.owners, adopted=False) and not _has_wrong_mode(plan, want, recorded)
 
 
 def plan_unwanted_file(plan: Plan, path: str) -> None:
@@ -58,7 +66,7 @@ def plan_unwanted_file(plan: Plan, path: str) -> None:
 
 def _verdict(plan: Plan, path: str, data: bytes | None, want: Want[File] | None, recorded: Owned | None) -> Step:
     """The table's verdict, with what is peculiar to a whole file. An edited one is set aside here, if by --force."""
-    state: State = judge(want.hash if want else None, _hash(data, want), recorded)
+    state: State = judge(want.hash if want else None, None if data is None else digest(data), recorded)
     owners = want.owners if want else recorded.owners if recorded else ()
     detail = ""
     if state == "edited" and not data:  # what a power cut leaves of a file that we did not sync
@@ -72,12 +80,6 @@ def _verdict(plan: Plan, path: str, data: bytes | None, want: Want[File] | None,
         plan.set_aside[path] = plan.backup_for(path)
         return replace(step, backup=plan.set_aside[path])
     return step
-
-
-def _hash(data: bytes | None, want: Want[File] | None) -> str | None:
-    if want and data == want.output.data:  # nearly always, and comparing is quicker than hashing
-        return want.hash
-    return None if data is None else digest(data)
 
 
 def _is_private(plan: Plan, want: Want[File]) -> bool:

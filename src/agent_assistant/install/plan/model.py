@@ -141,9 +141,7 @@ class Plan(Struct):
         """What the record says of something once it is as we want it."""
         if recorded is None:
             return want.entry(want.owners, adopted=want.inherits_adoption)
-        owners = want.owners
-        if recorded.owners != owners:
-            owners = tuple(sorted({*self.other_owners(recorded.owners), *owners}))
+        owners = tuple(sorted({*self.other_owners(recorded.owners), *want.owners}))
         return want.entry(owners, adopted=recorded.adopted and state != "missing")
 
     def other_claim(self, path: str, real: str) -> str:
