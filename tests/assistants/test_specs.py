@@ -45,10 +45,10 @@ def add_assistant(text, name="quill"):
 
 
 @pytest.mark.parametrize("name", known.built_in())
-def test_a_built_in_spec_is_sound_and_opens_with_its_listing(name):
-    spec, listing = known.spec_of(name), known.built_in()[name]
+def test_a_built_in_spec_is_sound_and_survives_the_wheel(name):
+    spec = known.spec_of(name)
     assert list(faults_of(spec, known.folder_of(name), known.built_in())) == []
-    assert msgspec.structs.asdict(listing).items() <= msgspec.structs.asdict(spec).items()
+    assert msgspec.json.decode(msgspec.json.encode(spec), type=type(spec)) == spec
     assert {known.name_of(word.upper()) for word in (name, *spec.aliases)} == {name}
 
 

@@ -12,11 +12,12 @@ from pathlib import Path
 import msgspec
 import tomli
 
-from agent_assistant.assistants.spec import Listing, Spec
+from agent_assistant.assistants.spec import Spec
 from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.base.locations import CODE_ASSISTANTS, config_folder
 
 SPEC_FILE = "assistant.toml"
+COMPILED = CODE_ASSISTANTS.with_suffix(".json")  # a wheel has them all in one file, which is quicker to read
 ALL = "all"
 
 
@@ -25,14 +26,13 @@ class BrokenSpec(Failure):
 
 
 @cache
-def built_in() -> dict[str, Listing]:
-    """In our order. Only the first paragraph of each spec is parsed, so that one more costs next to nothing."""
-    listings = []
-    for folder in CODE_ASSISTANTS.iterdir():
-        if folder.is_dir():
-            opening = (folder / SPEC_FILE).read_text("utf-8").partition("\n\n")[0]
-            listings.append(msgspec.convert(tomli.loads(opening) | {"name": folder.name}, Listing))
-    return {one.name: one for one in sorted(listings, key=lambda one: (one.order, one.name))}
+def built_in() -> dict[str, Spec]:
+    """In our order. The tests check these, so that no run has to."""
+    if COMPILED.exists():
+        return msgspec.json.decode(COMPILED.read_bytes(), type=dict[str, Spec])
+    folders = (folder for folder in CODE_ASSISTANTS.iterdir() if folder.is_dir())
+    specs = (_parse(folder.name, (folder / SPEC_FILE).read_text("utf-8")) for folder in folders)
+    return {spec.name: spec for spec in sorted(specs, key=lambda spec: (spec.order, spec.name))}
 
 
 def well_known() -> list[str]:
@@ -90,12 +90,12 @@ def folder_of(name: str) -> Path:
     return CODE_ASSISTANTS / name if name in built_in() else config_folder() / "assistants" / name
 
 
-def listing_of(name: str) -> Listing:
-    return built_in().get(name) or spec_of(name)
+def listing_of(name: str) -> Spec:
+    return spec_of(name)
 
 
 def spec_of(name: str) -> Spec:
-    return _built_in_spec(name) if name in built_in() else _own_spec(name)
+    return built_in().get(name) or _own_spec(name)
 
 
 def spec_among(name: str, peers: tuple[str, ...]) -> Spec:
@@ -107,12 +107,6 @@ def spec_among(name: str, peers: tuple[str, ...]) -> Spec:
         builtin_agents=spec.builtin_agents.union(*(other.builtin_agents for other in others)),
         peers_commands=frozenset().union(*(other.builtin_commands for other in others)),
     )
-
-
-@cache
-def _built_in_spec(name: str) -> Spec:
-    """The tests check these, so that no run has to."""
-    return _parse(name, (CODE_ASSISTANTS / name / SPEC_FILE).read_text("utf-8"))
 
 
 def _own_spec(name: str) -> Spec:

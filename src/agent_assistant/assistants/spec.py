@@ -31,9 +31,8 @@ from agent_assistant.assistants.tables import (
 )
 
 
-class Listing(Table, frozen=True, kw_only=True):
-    """Who an assistant is and where it lives. A built-in spec opens with these keys, so they can be read alone."""
-
+class Spec(Table, frozen=True, kw_only=True):
+    # Who it is and where it lives.
     name: str
     title: str
     root: str  # relative to the home
@@ -53,35 +52,7 @@ class Listing(Table, frozen=True, kw_only=True):
     pack_endings: Words = ()  # as were those whose path matches one of these globs
     manifests: Words = ()  # and the programs of a plugin that has one of these
 
-    @property
-    def override(self) -> Path | None:
-        for variable, rest in ({self.root_variable: ""} | self.root_below).items():
-            if variable and (value := os.environ.get(variable, "").strip()):
-                return Path(os.path.abspath(os.path.expanduser(value)), rest)
-        return None
-
-    def home(self) -> Path:
-        """What `~` means to this assistant."""
-        return (self.variable_is_home and self.override) or Path.home()
-
-    def user_root(self) -> Path:
-        return (not self.variable_is_home and self.override) or self.home() / self.root
-
-    def is_on_machine(self) -> bool:
-        traces = (os.path.normpath(self.user_root() / trace) for trace in self.traces or ("",))
-        programs = filter(None, map(shutil.which, self.programs))
-        return any(map(os.path.exists, traces)) or any(self.package in _origin(one) for one in programs)
-
-
-def _origin(program: str) -> str:
-    """Where a program on PATH leads. On Windows npm makes no link, but a batch file that holds the path."""
-    if program.lower().endswith(".cmd"):
-        with suppress(OSError):
-            return program + Path(program).read_text("utf-8", errors="replace")
-    return os.path.realpath(program)
-
-
-class Spec(Listing, frozen=True, kw_only=True):
+    # What it loads, and how.
     delegate: str = "Start a subagent by its name."
     runner_advice: str = "If you or a subagent cannot open FILE, print it with the shell and use its whole text."
     prefix: str = "/"
@@ -111,6 +82,25 @@ class Spec(Listing, frozen=True, kw_only=True):
     project: Project = Project()
     not_imported: NotImported = NotImported()
     context: Context = Context()
+
+    @property
+    def override(self) -> Path | None:
+        for variable, rest in ({self.root_variable: ""} | self.root_below).items():
+            if variable and (value := os.environ.get(variable, "").strip()):
+                return Path(os.path.abspath(os.path.expanduser(value)), rest)
+        return None
+
+    def home(self) -> Path:
+        """What `~` means to this assistant."""
+        return (self.variable_is_home and self.override) or Path.home()
+
+    def user_root(self) -> Path:
+        return (not self.variable_is_home and self.override) or self.home() / self.root
+
+    def is_on_machine(self) -> bool:
+        traces = (os.path.normpath(self.user_root() / trace) for trace in self.traces or ("",))
+        programs = filter(None, map(shutil.which, self.programs))
+        return any(map(os.path.exists, traces)) or any(self.package in _origin(one) for one in programs)
 
     def kind(self, name: str) -> Kind:
         table: Kind = getattr(self, name)
@@ -144,3 +134,11 @@ class Spec(Listing, frozen=True, kw_only=True):
         """Whether the methods above change none of these names, whatever they name."""
         taken = {*self.builtin_commands, *self.peers_commands, *self.builtin_agents}
         return taken.isdisjoint(names) and ":" not in "".join(names)
+
+
+def _origin(program: str) -> str:
+    """Where a program on PATH leads. On Windows npm makes no link, but a batch file that holds the path."""
+    if program.lower().endswith(".cmd"):
+        with suppress(OSError):
+            return program + Path(program).read_text("utf-8", errors="replace")
+    return os.path.realpath(program)

@@ -8,7 +8,7 @@ Words = tuple[str, ...]
 Tools = dict[str, Words]  # for each of an assistant's tools, the Claude Code tools that it does the work of
 
 
-class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
