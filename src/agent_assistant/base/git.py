@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from agent_assistant.base.errors import UsageError
@@ -27,6 +28,12 @@ REPOSITORY_VARIABLES = (
 
 
 def require_git() -> str:
+    return _git_on(os.environ.get("PATH"))
+
+
+@cache
+def _git_on(path: str | None) -> str:
+    """A run starts git many times, and a search of a long PATH is a good part of each."""
     if not (program := find_program("git")):
         raise UsageError("This command needs git, which is not on PATH. Install git and try again.")
     return program

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agent_assistant.runner.log import store
-from agent_assistant.runner.workspace import prune, snapshot
+from agent_assistant.runner.workspace import packing, prune, snapshot
 from agent_assistant.runner.workspace.object_store import SNAPSHOTS, all_stores
 from tests.files import remove
 from tests.runner.scripted import commit, edits, git, latest_run, reviews, write
@@ -62,7 +62,7 @@ def test_a_finished_run_keeps_only_what_undo_puts_back_and_only_until_then(team,
 
 def test_many_files_outside_git_are_packed_and_can_be_undone(team, command, monkeypatch):
     monkeypatch.setattr(snapshot, "MANY_FILES", 2)
-    monkeypatch.setattr(snapshot, "LARGEST_PACK", 3)
+    monkeypatch.setattr(packing, "LARGEST_PACK", 3)
     write({f"notes/{number}.txt": "same" * (number % 3) for number in range(7)})
     team()
     assert stored() == {"LIMIT = None\n"}

@@ -5,7 +5,6 @@ stash are out of reach. It can read the repository's objects, and never writes t
 """
 
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -108,16 +107,15 @@ class Git:
         rules = [path.read_bytes() for name in files if name and (path := self.root / name).is_file()]
         (self.scratch / "info/exclude").write_bytes(b"\n".join(["\n".join(CACHES).encode(), *rules]))
 
-    def can_add_to_one_pack(self) -> bool:
-        """Before 2.37, update-index makes a pack for each file."""
-        major, minor = re.findall(rb"\d+", self("version"))[:2]
-        return (int(major), int(minor)) >= (2, 37)
-
     def tracked_though_ignored(self, *within: str) -> list[str]:
         """No rule applies to a file that the repository tracks, but our own index has not heard of it."""
         question = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *WITHOUT_CACHES, "--", *within)
         listed = self.in_repository and ask_repository(self.root, *question)
         return [path for path in (listed or "").split("\0") if (self.root / path).is_file()]
+
+    def on_objects(self, *args: str, stdin: bytes = b"") -> bytes:
+        """For a command that has no use for the index, but would read it: a large one is most of its time."""
+        return self(*args, stdin=stdin, index=self.scratch / "no-index")
 
     def run(
         self,

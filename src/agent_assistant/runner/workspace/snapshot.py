@@ -1,9 +1,10 @@
 """Snapshots of the project: git trees in a store of our own. Ignored files are in none of them."""
 
+import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +14,7 @@ from agent_assistant.runner.workspace.git import Git, joined, one_a_line, split
 from agent_assistant.runner.workspace.object_store import ObjectStore
 from agent_assistant.runner.workspace.own_files import OUTPUTS, OwnFiles
 from agent_assistant.runner.workspace.own_output import Transcript
+from agent_assistant.runner.workspace.packing import packed
 from agent_assistant.runner.workspace.trees import PLAINLY, Trees
 from agent_assistant.runner.workspace.versions import (
     Version,
@@ -21,12 +23,11 @@ from agent_assistant.runner.workspace.versions import (
 )
 
 UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+IGNORED = (*UNTRACKED, "--ignored", "--directory")
 DOCUMENTS = ("ls-files", "-z", "--others", "--exclude=**/reports/runs/", "--", "reports/*.md")
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-INTO_A_PACK = ("-c", "core.bigFileThreshold=0")
 SMALL_INDEX = 100_000  # bytes, which is about 1,000 files
 MANY_FILES = 1_000
-LARGEST_PACK = 5_000  # files; git compares each with all that are in the pack already
 
 
 @contextmanager
@@ -59,6 +60,7 @@ class Snapshots(Trees):
         self._borrows = True  # whether a file that the repository has stored is left to it
         self._adding: tuple[str, ...] = ("--add",)
         self.ignored = self._recall("ignored")  # when the run started
+        self._ignored_listing: bytes | None = None
         self.own = OwnFiles(root, descriptors, self._recall("redirected"))
         self.transcript = Transcript()
 
@@ -90,13 +92,30 @@ class Snapshots(Trees):
         That stays out for the whole run. Otherwise an edit of .gitignore would make the user's ignored files look
         new, which would show them to the judges and have undo delete them.
         """
-        self._add([path for path in self.git.tracked_though_ignored() if path not in self.own])
-        tree = self.take()
-        paths = sorted(split(self.git(*UNTRACKED, "--ignored", "--directory")))
+        with ThreadPoolExecutor(1) as pool:
+            tracked = pool.submit(self.git.tracked_though_ignored)
+            self._add(self._enter_repositories(self._untracked()))
+        self._add([path for path in tracked.result() if path not in self.own])
+        self._note_redirected()
+        with self._listing_ignored():
+            tree = self._write_tree()
+        paths = sorted(self.ignored_now())
         # A folder that is listed along with its files is not itself ignored: it only has nothing else in it yet.
         self.ignored = {a for a, b in pairwise([*paths, ""]) if not (a.endswith("/") and b.startswith(a))}
         (self.folder / "ignored").write_bytes(joined(self.ignored))
         return tree
+
+    def ignored_now(self) -> list[str]:
+        """At the latest snapshot, or since. A folder's path ends in a slash."""
+        return split(self.git(*IGNORED) if self._ignored_listing is None else self._ignored_listing)
+
+    @contextmanager
+    def _listing_ignored(self) -> Iterator[None]:
+        """Git walks the project while another git writes the index. The block must not change which files that has."""
+        with ThreadPoolExecutor(1) as pool:
+            listing = pool.submit(self.git, *IGNORED)
+            yield
+        self._ignored_listing = listing.result()
 
     def adopt(self, tree: str, objects: Path) -> str:
         """Start from a tree that the repository's own git has made, in place of a snapshot."""
@@ -106,6 +125,7 @@ class Snapshots(Trees):
 
     def take(self) -> str:
         self.objects.make()  # a seat may have cleaned away our folders
+        self._ignored_listing = None
         has_index = self._index.exists()
         if self._latest and not has_index:
             self.git("read-tree", self._latest)
@@ -119,13 +139,23 @@ class Snapshots(Trees):
         new = self._enter_repositories(untracked)
         paths = [*(change.path for change in changes if change.status != "deleted"), *new]
         self.own.redirected.update(filter(self._is_our_log, paths))
-        self._add([path for path in paths if path not in self.own.redirected])
+        self._note_redirected()
+        if self._is_taken and self._latest and not (changes or new):
+            return self._latest
+        # A run with an executor asks next what is ignored. New files could bring more of that into sight.
+        lists_meanwhile = not self._borrows and not new and not is_small
+        with self._listing_ignored() if lists_meanwhile else nullcontext():
+            self._add([path for path in paths if path not in self.own.redirected])
+            return self._write_tree()
+
+    def _write_tree(self) -> str:
+        self._latest = self.git("write-tree", "--missing-ok", borrow=self._borrows).decode().strip()
+        self._is_taken = True
+        return self._latest
+
+    def _note_redirected(self) -> None:
         if self.own.redirected:
             (self.folder / "redirected").write_bytes(joined(self.own.redirected))
-        if changes or new or not self._is_taken or not self._latest:
-            self._latest = self.git("write-tree", "--missing-ok", borrow=self._borrows).decode().strip()
-            self._is_taken = True
-        return self._latest
 
     def _is_our_log(self, path: str) -> bool:
         """Whether all that has happened to it since the last snapshot is that our own output was added."""
@@ -144,11 +174,13 @@ class Snapshots(Trees):
             return self._touched(), listing.result()
 
     def _look_once(self) -> tuple[list[Change], list[str]]:
-        """The same, where starting git takes most of the time. One question shows that nothing has changed."""
+        """The same, where starting git takes most of the time. One question does, unless a file has gone."""
         listed = split(self.git(*UNTRACKED, "--modified", "-t"))
         new = self._wanted([line[2:] for line in listed if line.startswith("?")])
-        is_touched = bool(new) or any(not line.startswith("?") for line in listed)
-        return self._touched() if is_touched else [], new
+        modified = [line[2:] for line in listed if not line.startswith("?")]
+        if all(_is_plain_file(self.git.root / path) for path in modified):
+            return [Change(path, "changed") for path in modified], new
+        return self._touched(), new
 
     def _touched(self) -> list[Change]:
         return changes_in(parse_versions(self.git("diff-files", *PLAINLY)))
@@ -176,22 +208,25 @@ class Snapshots(Trees):
         return paths
 
     def _add(self, paths: list[str]) -> None:
-        """Where no repository has the files already, they go into packs: a file for each is slow to make and delete."""
-        if len(paths) < MANY_FILES or self.git.repository_objects or not self.git.can_add_to_one_pack():
-            self._update(paths, *self._adding)
-            return
-        for start in range(0, len(paths), LARGEST_PACK):
-            self._update(paths[start : start + LARGEST_PACK], *self._adding, config=INTO_A_PACK)
+        is_stored_here = not self.git.repository_objects and "--info-only" not in self._adding
+        for batch in packed(self.git, paths) if is_stored_here and len(paths) >= MANY_FILES else [paths]:
+            self._update(batch, *self._adding)
 
-    def _update(self, paths: list[str], *action: str, config: Sequence[str] = ()) -> None:
+    def _update(self, paths: list[str], *action: str) -> None:
         if paths:
             command = ("update-index", *action, "--remove", "--replace", "-z", "--stdin")
-            self.git(*config, *command, stdin=joined(paths), borrow=self._borrows)
+            self.git(*command, stdin=joined(paths), borrow=self._borrows)
 
     def keep_only(self, trees: Iterable[str], versions: Iterable[Version]) -> None:
         """Of the trees, only the files' names stay. What was borrowed is copied."""
         listing = ("rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--stdin")
         blobs = {version.blob for version in versions}
-        wanted = self.git(*listing, stdin=one_a_line(set(trees))) + one_a_line(blobs - self.missing(blobs))
-        pack = self.git("pack-objects", "--quiet", "--window=0", str(self.objects.objects / "pack/pack"), stdin=wanted)
+        wanted = self.git.on_objects(*listing, stdin=one_a_line(set(trees))) + one_a_line(blobs - self.missing(blobs))
+        place = str(self.objects.objects / "pack/pack")
+        pack = self.git.on_objects("pack-objects", "--quiet", "--window=0", place, stdin=wanted)
         self.objects.keep_only(pack.decode().strip())
+
+
+def _is_plain_file(path: Path) -> bool:
+    """With no link on the way to it."""
+    return os.path.isfile(path) and os.path.realpath(path) == str(path)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agent_assistant.base.process import in_background
-from agent_assistant.runner.workspace.git import ask_repository, split
+from agent_assistant.runner.workspace.git import ask_repository
 from agent_assistant.runner.workspace.shortcuts import role_in_check
 from agent_assistant.runner.workspace.snapshot import Snapshots
 
@@ -26,8 +26,7 @@ class Surroundings(Struct, frozen=True):
 def surroundings(snapshots: Snapshots, check: str | None) -> Surroundings:
     root, git = snapshots.root, snapshots.git
     refs = in_background(lambda: _refs(root) if git.in_repository else Surroundings())
-    listed = split(git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
-    paths = [path for path in listed if not path.startswith("reports/") and role_in_check(path, check)]
+    paths = [path for path in snapshots.ignored_now() if not path.startswith("reports/") and role_in_check(path, check)]
     ignored = {path: _digest(root / path) for path in paths if os.path.isfile(root / path)}
     if git.repository_exclude:
         ignored[".git/info/exclude"] = _digest(git.repository_exclude)

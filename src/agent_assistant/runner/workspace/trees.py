@@ -36,14 +36,14 @@ class Trees:
 
     def versions(self, old: str, new: str) -> Versions:
         if old != new and (old, new) not in self._versions:
-            self._versions[old, new] = parse_versions(self.git("diff-tree", "-r", *PLAINLY, old, new))
+            self._versions[old, new] = parse_versions(self._compare(*PLAINLY, old, new))
         return self._versions.get((old, new), {})
 
     def changes(self, old: str, new: str) -> list[Change]:
         return changes_in(self.versions(old, new))
 
     def changes_with_renames(self, old: str, new: str, within: Sequence[str]) -> list[Change]:
-        return parse_renames(self.git("diff-tree", "-r", "-z", "--name-status", *RENAMES, old, new, "--", *within))
+        return parse_renames(self._compare("-z", "--name-status", *RENAMES, old, new, "--", *within))
 
     def attributes(self, tree: str, paths: Iterable[str], *names: str) -> dict[tuple[str, str], str]:
         """By path and name, what the .gitattributes files of this tree say."""
@@ -54,14 +54,17 @@ class Trees:
     def patch(self, old: str, new: str) -> dict[str, str]:
         """Each changed file's part of the unified diff, with nothing left out. For a prompt, use `diff.Diff`."""
         if old != new and (old, new) not in self._patches:
-            listing, end, patches = self.git("diff-tree", "-r", "-U3", *PLAINLY, old, new).partition(b"\0\0")
+            listing, end, patches = self._compare("-U3", *PLAINLY, old, new).partition(b"\0\0")
             self._versions[old, new] = parse_versions(listing + end[:1])
             self._patches[old, new] = patches_of(self._versions[old, new], patches)
         return dict(self._patches.get((old, new), {}))
 
     def patch_with_renames(self, old: str, new: str, within: Sequence[str], paths: Iterable[str]) -> dict[str, str]:
         """`paths` are those of `changes_with_renames`."""
-        return patches_of(paths, self.git("diff-tree", "-r", "-U3", *RENAMES, old, new, "--", *within))
+        return patches_of(paths, self._compare("-U3", *RENAMES, old, new, "--", *within))
+
+    def _compare(self, *args: str) -> bytes:
+        return self.git.on_objects("diff-tree", "-r", *args)
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the paths that are files in the snapshot."""

@@ -40,8 +40,8 @@ class Pending:
 
     def all(self, own: OwnFiles) -> tuple[str, dict[str, str]]:
         """The tree, and the edited files that cannot be in it, with the reason."""
-        new = self._git("ls-files", "-z", "--others", "--exclude-standard", *WITHOUT_CACHES)
-        edited = [path for path in self._git("ls-files", "-z", "--modified") + new if path not in own]
+        listed = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *WITHOUT_CACHES)
+        edited = [path for path in listed if path not in own]
         attributes = self._git("check-attr", "-z", "--stdin", "filter", paths=edited)
         left_out = {path: "a repository of its own" for path in edited if path.endswith("/")} | {
             path: f"git stores it through the filter {name}"
