@@ -1,6 +1,7 @@
 """Keeping a project's secrets out of all that we send, store or print."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Container, Iterable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_assistant.base.secret_files import private_values, secrets_in_environment, secrets_in_file
-from agent_assistant.base.secret_paths import is_env_file
+from agent_assistant.base.secret_paths import ENV_FILE, is_env_file
 from agent_assistant.base.secrets import Secret, hide_values, occurrences
 from agent_assistant.base.text import decoded
 
@@ -73,16 +74,17 @@ class Hider:
 
     def _survey(self) -> None:
         folders, seen = deque([str(self.root)]), 0
+        env_name = re.compile(ENV_FILE)
         while folders and seen < MOST_ENTRIES:
             folder = folders.popleft()
-            for entry in _entries(folder):
-                seen += 1
-                self._names.add(entry.name)
-                if entry.is_dir(follow_symlinks=False):
-                    if entry.name not in NOT_THE_PROJECTS:
-                        folders.append(entry.path)
-                elif is_env_file(entry.name):
-                    self._folders.add(Path(folder))
+            entries = _entries(folder)
+            names = [entry.name for entry in entries]
+            seen += len(names)
+            self._names.update(names)
+            if any(map(env_name.fullmatch, names)):
+                self._folders.add(Path(folder))
+            inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+            folders += [entry.path for entry in inner if entry.name not in NOT_THE_PROJECTS]
 
 
 def _up_to_repository(root: Path) -> list[Path]:

@@ -24,11 +24,12 @@ class OwnFiles:
     def __contains__(self, path: str) -> bool:
         if self._open and self._is_open(path):
             self.redirected.add(path)
-        return path in self.redirected or bool(RECORDS.search(path))
+        may_be_a_record = "/runs/" in path or "/MAILBOX-" in path  # far quicker to tell than the pattern
+        return path in self.redirected or (may_be_a_record and bool(RECORDS.search(path)))
 
     def _is_open(self, path: str) -> bool:
         try:
-            status = os.lstat(os.path.join(self.root, path))
+            status = os.lstat(f"{self.root}/{path}")
         except OSError:
             return False
         return any(os.path.samestat(status, other) for other in self._open)

@@ -34,10 +34,15 @@ def open_outputs(descriptors: Iterable[int]) -> list[os.stat_result]:
 def _inputs() -> dict[Path, os.stat_result]:
     """The standard input of each other process of ours."""
     inputs = {}
-    for process in PROCESSES.glob("[0-9]*"):
+    try:
+        names = os.listdir(PROCESSES)
+    except OSError:  # only Linux has it, and a sandbox may forbid it
+        names = []
+    for name in filter(str.isdigit, names):
         with suppress(OSError):
-            if process.name != str(os.getpid()) and os.readlink(process / "fd/0").startswith("pipe:"):
-                inputs[process] = os.stat(process / "fd/0")
+            link = f"{PROCESSES}/{name}/fd/0"
+            if name != str(os.getpid()) and os.readlink(link).startswith("pipe:"):
+                inputs[PROCESSES / name] = os.stat(link)
     return inputs
 
 
