@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agent_assistant.base.text import outline, printable, unstamped
 from agent_assistant.runner.log.events import Event, Posted, TurnEnded
+from agent_assistant.runner.log.file_lock import holding
 from agent_assistant.runner.log.history import History
 from agent_assistant.runner.log.store import RUNS, inside
 from agent_assistant.runner.workspace.git import ask_repository
@@ -38,10 +39,8 @@ class Mailbox:
 
     def catch_up(self) -> None:
         """Append the exchanges that the log has and the mailbox lacks."""
-        from filelock import FileLock
-
         run = self.history.started.run
-        with FileLock(inside(self.root, self.root / RUNS / ".mailbox.lock")):
+        with holding(inside(self.root, self.root / RUNS / ".mailbox.lock")):
             content = self._content().decode(errors="replace").replace("\r\n", "\n")
             present = HEADING.findall(content)
             ours = {int(position) for owner, position in present if owner == run}

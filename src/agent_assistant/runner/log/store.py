@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
 from agent_assistant.base.errors import UsageError, unknown
 from agent_assistant.runner.log.event_log import Log
+from agent_assistant.runner.log.file_lock import holding
 
 RUNS = "reports/runs"
 ENDING = 3  # seconds for which a killed run may keep its lock, while what it started is being ended
@@ -63,16 +64,14 @@ def find(root: Path, name: str | None) -> Path:
 
 @contextmanager
 def locked(root: Path, folder: Path, patience: float = 0) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
     for pattern in ("*", "evals/*", "snapshot/*"):
         for path in folder.glob(pattern):
             inside(root, path)
-    try:
-        held = FileLock(folder / "lock").acquire(timeout=patience)
-    except Timeout:
-        raise Busy(f"Run {folder.name} is going on in another process. Wait for it, or stop it first.") from None
-    with held:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(holding(folder / "lock", patience))
+        except TimeoutError:
+            raise Busy(f"Run {folder.name} is going on in another process. Wait for it, or stop it first.") from None
         yield
 
 

@@ -55,5 +55,7 @@ def _turn(turn: TurnEnded) -> dict[str, Any]:
 
 
 def write_timings(folder: Path, history: History) -> None:
-    (folder / "evals").mkdir(exist_ok=True)
-    (folder / "evals/timing.json").write_bytes(msgspec.json.format(msgspec.json.encode(timings(history))) + b"\n")
+    file = folder / "evals/timing.json"
+    file.parent.mkdir(exist_ok=True)
+    file.unlink(missing_ok=True)  # ext4 sends a file that is overwritten to the disk at once
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(timings(history))) + b"\n")
