@@ -7,6 +7,7 @@ secret's name, `Bearer`, or a private key's header.
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -68,6 +69,7 @@ _KEY_LINE = re.compile(
 _LONG_WORD = re.compile(r"(?<![\w+/-])(?=[\w+/-]{16})[A-Za-z_+/-]*+\d[\w+/-]*+|[A-Za-z]{28,}+")
 _NAME_OF_WORDS = re.compile(r"[-_/]*+(?:(?:[A-Z]?[a-z]{2,14}+\d{0,2}+|v?\d{1,2}+)(?![a-z\d])[-_/]*+)++")
 _HIDDEN = re.compile(r"\[hidden: [^\]\n]{1,100}\]")
+_LOADING = Lock()  # or turns that run side by side would each load Kingfisher
 
 
 class Secret(Struct, frozen=True):
@@ -130,6 +132,8 @@ def _matcher(values: tuple[str, ...]) -> "AhoCorasick":
 
 def _private_keys(text: str) -> Iterator[Secret]:
     """The header alone also appears in code that parses keys. A real one is followed by lines of base64."""
+    if "-----BEGIN " not in text and "Private-Lines: " not in text:
+        return
     for header in _KEY_HEADER.finditer(text):
         position, lines = header.end(), 0
         while (line := _KEY_LINE.match(text, position)) and len(line[1]) >= 40:
@@ -156,7 +160,9 @@ def _is_worth_a_scan(text: str) -> bool:
 
 
 def _scanned(text: str) -> Iterator[Secret]:
-    for finding in _scanner().scan(text.encode(errors="replace")):
+    with _LOADING:
+        scanner = _scanner()
+    for finding in scanner.scan(text.encode(errors="replace")):
         kind = finding.rule_id.rpartition(".")[2].rpartition("/")[2]
         is_found_otherwise = kind in ("private-key", "generic-credential-uri") or "\n" in finding.secret
         if finding.visible and not is_found_otherwise and not is_example(finding.secret):

@@ -12,6 +12,7 @@ from agent_assistant.runner.workspace.hiding import Hider
 NOT_TEXT = {
     *("event", "run", "protocol", "role", "expects", "status", "outcome", "schema", "mailbox", "tree", "commit"),
     *("base", "head", "stashes", "sha256", "path", "paths", "scope", "files", "changed", "claimed"),
+    *("unsent", "builds_on"),
 }
 
 
