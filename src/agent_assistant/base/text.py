@@ -44,7 +44,8 @@ def encodable(text: str) -> str:
 
 def fenced(text: str) -> str:
     """In a fence that nothing inside can close."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    runs = re.findall("`+", text) if "`" in text else []  # many times quicker, where there is none
+    fence = "`" * max(3, 1 + max(map(len, runs), default=0))
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 

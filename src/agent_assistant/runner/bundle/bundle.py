@@ -1,6 +1,10 @@
 """One text that holds a prompt and the files that it is about."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from hashlib import sha256
+from operator import add
 from pathlib import Path
 
 from msgspec import Struct
@@ -36,15 +40,9 @@ def make_bundle(
     """
     selection = Selection(project, manifest, output)
     left_out, hider = selection.left_out, hider or Hider(selection.project)
-    files, texts = [], {}
-    for path in selection.sizes:
-        file = selection.project / path
-        data = file.read_bytes()
-        files.append(BundledFile(path, len(data), sha256(data).hexdigest()))
-        text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        if file.is_symlink():  # it may lead to a file that is named for its credentials
-            text = hider.hide_file(file.resolve().as_posix(), text)
-        texts[path] = hider.hide_file(path, text)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(hider.learn_file, "", "\n".join(selection.sizes))  # so the detector loads while the files are read
+        files, texts = _read(selection, hider)
     parts = [
         prompt.strip(),
         f"# {one_line(manifest.title)}",
@@ -54,9 +52,26 @@ def make_bundle(
         _section("Left out", left_out_lines(left_out)),
     ]
     head = hider.hide("\n\n".join(filter(None, parts)))
-    sections = [f"## File: {shown(path)}\n\n{_listing(text)}" for path, text in texts.items()]
+    sections = [f"\n\n## File: {shown(path)}\n\n{_listing(text)}" for path, text in texts.items()]
     # Once more, for a secret that only a later file has shown to be one.
-    return Bundle(hider.hide_known("\n\n".join([head, *sections])) + "\n", files, left_out)
+    return Bundle(hider.hide_known("".join([head, *sections, "\n"])), files, left_out)
+
+
+def _read(selection: Selection, hider: Hider) -> tuple[list[BundledFile], dict[str, str]]:
+    """With each one's text, by path."""
+    files, texts = [], {}
+    for path in selection.sizes:
+        file = f"{selection.project}/{path}"
+        with open(file, "rb", buffering=0) as opened:
+            data = opened.readall()
+        files.append(BundledFile(path, len(data), sha256(data).hexdigest()))
+        text = data.decode("utf-8-sig", errors="replace")
+        if "\r" in text:  # one character is found many times quicker than two
+            text = text.replace("\r\n", "\n")
+        if os.path.islink(file):  # it may lead to a file that is named for its credentials
+            text = hider.hide_file(Path(file).resolve().as_posix(), text)
+        texts[path] = hider.hide_file(path, text)
+    return files, texts
 
 
 def _section(title: str, lines: list[str]) -> str:
@@ -66,5 +81,11 @@ def _section(title: str, lines: list[str]) -> str:
 def _listing(text: str) -> str:
     # Not splitlines, which also breaks at a form feed: the numbers must be those of git and of editors.
     lines = text.removesuffix("\n").split("\n") if text else []
-    width = len(str(len(lines)))
-    return fenced("\n".join(f"{number:{width}} | {line}" for number, line in enumerate(lines, 1)))
+    margins = _margins(len(str(len(lines))), 1 << len(lines).bit_length())
+    return fenced("\n".join(map(add, margins, lines)))
+
+
+@cache
+def _margins(width: int, end: int) -> list[str]:
+    """What stands before each line. With a round `end`, a few of these serve all files."""
+    return [f"{number:{width}} | " for number in range(1, end)]

@@ -2,9 +2,8 @@
 
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from agent_assistant.base.errors import UsageError
 from agent_assistant.base.text import shown
@@ -29,7 +28,7 @@ class Selection:
         named = (self._inside(self.project / entry.path) for entry in manifest.files if "\0" not in entry.path)
         self._ignored = Ignored(self.project, (path or "" for path in named))
         self._own = OwnFiles(self.project)
-        self._excludes = _compile(manifest.excludes)
+        self._is_excluded = _compile(manifest.excludes)
         self._output = output and self._inside(output)
         for entry in manifest.files:
             self._add_entry(entry)
@@ -72,7 +71,7 @@ class Selection:
             return "written by the runner"
         if path == self._output:
             return "the bundle itself"
-        if self._excludes.match_file(path):
+        if self._is_excluded(path):
             return "excluded by the manifest"
         return "ignored" if path in self._ignored else None
 
@@ -119,7 +118,7 @@ class Selection:
         return reason and f"a link to a file that is left out ({reason})"
 
     def _add_file(self, path: str) -> None:
-        place = os.path.join(self.project, path)
+        place = f"{self.project}/{path}"
         status = os.stat(place)
         if not stat.S_ISREG(status.st_mode):
             self.left_out[path] = "not a regular file"
@@ -143,9 +142,14 @@ def left_out_lines(left_out: dict[str, str]) -> list[str]:
     return [f"- {shown(path)}: {reason}" for path, reason in sorted(left_out.items())]
 
 
-def _compile(excludes: tuple[str, ...]) -> GitIgnoreSpec:
+def _compile(excludes: tuple[str, ...]) -> Callable[[str], bool]:
+    if not excludes:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
     try:
-        return GitIgnoreSpec.from_lines(glob.removeprefix(".") if glob.startswith("./") else glob for glob in excludes)
+        globs = (glob.removeprefix(".") if glob.startswith("./") else glob for glob in excludes)
+        return GitIgnoreSpec.from_lines(globs).match_file
     except ValueError as error:
         raise UsageError(f"The manifest's `excludes` are malformed: {error}. Write them as in .gitignore.") from error
 
