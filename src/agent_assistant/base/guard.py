@@ -8,9 +8,14 @@ This is started for every turn and check, so it imports little, and nothing of o
 
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` only adds enums, which are a third of the time that we take to start
 
 assert sys.platform != "win32"  # which has windows_job
 

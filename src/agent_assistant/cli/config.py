@@ -6,9 +6,9 @@ from agent_assistant.cli.output import echo_json, echo_table, json_option
 
 
 def _keys(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    from agent_assistant.runner.seats.config import OPTIONS
+    from agent_assistant.runner.seats.config import all_options
 
-    return [key for key in OPTIONS if key.startswith(start)]
+    return [key for key in all_options() if key.startswith(start)]
 
 
 key_argument = click.argument("key", shell_complete=_keys)
@@ -43,10 +43,10 @@ def show(as_json: bool) -> None:
 
     values = config.load_values()
     if as_json:
-        echo_json({"path": config_path(), "settings": {key: values.get(key) for key in config.OPTIONS}})
+        echo_json({"path": config_path(), "settings": {key: values.get(key) for key in config.all_options()}})
     else:
         click.echo(config_path())
-        echo_table((key, values.get(key, "(not set)")) for key in config.OPTIONS)
+        echo_table((key, values.get(key, "(not set)")) for key in config.all_options())
 
 
 @command.command("set")

@@ -53,6 +53,10 @@ def test_a_wrong_seat_is_refused_with_advice(text, advice):
         parse_seat(text)
 
 
+def test_each_seat_is_listed_under_its_own_name():
+    assert [kind.NAME for kind in SEATS.values()] == list(SEATS)
+
+
 def test_a_log_may_name_a_seat_that_this_version_does_not_know():
     assert kind_of("host").REMEMBERS
     assert not kind_of("future:model").REMEMBERS

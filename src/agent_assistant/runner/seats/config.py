@@ -6,13 +6,12 @@ from agent_assistant.runner.seats.registry import SEATS, parse_seat
 
 ROLES = ("lead", "executor", "reviewer", "adversary", "defender")
 SEAT_KEYS = (*ROLES, "default")
-OPTIONS = {
-    option.key: option
-    for option in (
-        *(Option(f"seats.{name}", lambda text: str(parse_seat(text))) for name in SEAT_KEYS),
-        *(option for kind in SEATS.values() for option in kind.OPTIONS),
-    )
-}
+ROLE_OPTIONS = {f"seats.{name}": Option(f"seats.{name}", lambda text: str(parse_seat(text))) for name in SEAT_KEYS}
+
+
+def all_options() -> dict[str, Option]:
+    """By key. This imports every seat."""
+    return ROLE_OPTIONS | {option.key: option for kind in SEATS.values() for option in kind.OPTIONS}
 
 
 def load_values() -> dict[str, str]:
@@ -30,9 +29,9 @@ def configured_seats() -> dict[str, str]:
 
 
 def set_value(key: str, value: str) -> str:
-    """`key` is one of OPTIONS, or a role's name alone. Returns the value as it was stored."""
+    """`key` is that of an option, or a role's name alone. Returns the value as it was stored."""
     key = full_key(key)
-    value = OPTIONS[key].checked(value)
+    value = _option(key).checked(value)
     store(key, value)
     return value
 
@@ -52,6 +51,7 @@ def full_key(key: str) -> str:
 
 
 def _option(key: str) -> Option:
-    if key not in OPTIONS:
-        raise unknown("setting", key, OPTIONS)
-    return OPTIONS[key]
+    options = ROLE_OPTIONS if key in ROLE_OPTIONS else all_options()
+    if key not in options:
+        raise unknown("setting", key, options)
+    return options[key]

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from agent_assistant.base import atomic, locations
 from agent_assistant.base.errors import Failure, UsageError
-from agent_assistant.base.formats.toml import editor
 from agent_assistant.base.lock import taking_turns
 from agent_assistant.base.text import encodable
 
@@ -47,6 +46,8 @@ def stored() -> dict[str, Any]:
 
 def store(key: str, value: str | None) -> None:
     """None removes the key. Comments stay."""
+    from agent_assistant.base.formats.toml import editor
+
     path, address = config_path().resolve(), tuple(key.split("."))  # a link into the user's dotfiles stays a link
     with taking_turns(Path.home()):
         data = _read()

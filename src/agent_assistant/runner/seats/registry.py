@@ -1,40 +1,63 @@
 """The one list of seats, and how the user names them: `claude:opus`, `cmd:./review.sh`, `host`, ..."""
 
+from collections import UserDict
+from importlib import import_module
+from typing import Any
+
 from agent_assistant.assistants.known import name_of
 from agent_assistant.base.errors import unknown
-from agent_assistant.runner.seats.api.seat import Api, Llama
-from agent_assistant.runner.seats.clis.agy import Agy
-from agent_assistant.runner.seats.clis.claude import Claude
-from agent_assistant.runner.seats.clis.codex import Codex
-from agent_assistant.runner.seats.clis.copilot import Copilot
-from agent_assistant.runner.seats.clis.cursor import Cursor
-from agent_assistant.runner.seats.clis.gemini import Gemini
-from agent_assistant.runner.seats.clis.opencode import OpenCode
-from agent_assistant.runner.seats.clis.pi import Pi
-from agent_assistant.runner.seats.clis.qwen import Qwen
-from agent_assistant.runner.seats.cmd import Cmd
 from agent_assistant.runner.seats.contract import Seat
-from agent_assistant.runner.seats.waiting import Host, Human
 
-SEATS: dict[str, type[Seat]] = {
-    kind.NAME: kind
-    for kind in (Claude, Codex, Gemini, Copilot, Cursor, Agy, OpenCode, Qwen, Pi, Api, Llama, Cmd, Host, Human)
-}
+
+class Seats(UserDict[str, Any]):
+    """Each kind by its name. One that is given by its place is imported when it is asked for, as a run has few."""
+
+    def __getitem__(self, name: str) -> type[Seat]:
+        if isinstance(place := self.data[name], str):
+            module, _, attribute = place.partition(":")
+            self.data[name] = getattr(import_module(f"{__package__}.{module}"), attribute)
+        kind: type[Seat] = self.data[name]
+        return kind
+
+
+SEATS = Seats(
+    claude="clis.claude:Claude",
+    codex="clis.codex:Codex",
+    gemini="clis.gemini:Gemini",
+    copilot="clis.copilot:Copilot",
+    cursor="clis.cursor:Cursor",
+    agy="clis.agy:Agy",
+    opencode="clis.opencode:OpenCode",
+    qwen="clis.qwen:Qwen",
+    pi="clis.pi:Pi",
+    api="api.seat:Api",
+    llama="api.seat:Llama",
+    cmd="cmd:Cmd",
+    host="waiting:Host",
+    human="waiting:Human",
+)
 
 
 def parse_seat(text: str) -> Seat:
     name, _, argument = (part.strip() for part in text.partition(":"))
-    for kind in SEATS.values():
+    kind: type[Seat] = SEATS.get(name.lower()) or _by_another_name(name)
+    seat = kind(argument)
+    seat.check_argument()
+    return seat
+
+
+def _by_another_name(name: str) -> type[Seat]:
+    kinds: list[type[Seat]] = list(SEATS.values())
+    for kind in kinds:
         if name.lower() in kind.OTHER_NAMES or _assistant(name.lower()) == _assistant(kind.NAME):
-            seat = kind(argument)
-            seat.check_argument()
-            return seat
+            return kind
     raise unknown("seat", name, SEATS)
 
 
 def kind_of(logged: str) -> type[Seat]:
     """The kind of a seat that a log names. One that this version does not know has the defaults."""
-    return SEATS.get(logged.partition(":")[0], Seat)
+    kind: type[Seat] = SEATS.get(logged.partition(":")[0], Seat)
+    return kind
 
 
 def usable() -> dict[str, str | None]:

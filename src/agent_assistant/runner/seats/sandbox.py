@@ -1,7 +1,6 @@
 """The sandbox of the assistant that started us."""
 
 import os
-import socket
 from pathlib import Path
 
 
@@ -9,6 +8,8 @@ def nested_clis_blocked() -> bool:
     """Whether we are in Codex's sandbox, where another assistant can reach neither its model nor its home."""
     if not os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
         return False
+    import socket
+
     # Codex also sets the variable for a command that the user let out of the sandbox, so try what it forbids.
     try:
         with socket.socket() as probe:

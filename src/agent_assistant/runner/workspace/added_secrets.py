@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
-from pathspec import GitIgnoreSpec
 
 from agent_assistant.base.secrets import PRIVATE_KEY, Secret, occurrences
 from agent_assistant.runner.workspace.diff import Diff
@@ -28,6 +27,8 @@ def added_secrets(diff: Diff) -> list[AddedSecret]:
     new = list(_counts(after, known) - _counts(before, known))
     if not new:
         return []
+    from pathspec import GitIgnoreSpec
+
     listed = [line.strip() for line in diff.snapshots.text(diff.new, HARMLESS_FILE).splitlines()]
     harmless_paths = GitIgnoreSpec.from_lines(line.replace("\\", "/") for line in listed if line.strip("!"))
     new = [secret for secret in new if not any(secret.value in line for line in listed)]
