@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants import budget, neighbours
+from agent_assistant.assistants import neighbours
 from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import BUILTIN, Item
 from agent_assistant.install.plan.model import Goal
@@ -68,7 +68,9 @@ class Goals:
             items = neighbours.without_commands_of_others(items, target, peers)
         goal = self._with_plugins(items, target, extras, record)
         if target.spec.context.fitted and "rest" not in extras:
-            return replace(goal, wanted=budget.fitted(goal.wanted, target, items, self.library.installable()))
+            from agent_assistant.assistants.budget import fitted
+
+            return replace(goal, wanted=fitted(goal.wanted, target, items, self.library.installable()))
         return goal
 
     def _with_plugins(self, items: list[Item], target: Target, extras: list[str], record: InstallRecord) -> Goal:

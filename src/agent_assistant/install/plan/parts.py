@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from agent_assistant.assistants.wanted import Part
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import BLOCK, Address, format_of, is_element
-from agent_assistant.install.plan.elements import includes, lookalikes
 from agent_assistant.install.plan.model import Consent, FileChange, Plan, Step, Want
 from agent_assistant.install.plan.table import State, judge
 from agent_assistant.install.state.record import Owned, Shared, address_of, digest, key_of
@@ -69,6 +68,8 @@ class _Edit:
 
     def _find_lookalike(self, key: str, listed: str | None) -> None:
         """Our entry as the user has edited it, or their own that does the same. Neither is to be joined by ours."""
+        from agent_assistant.install.plan.elements import includes, lookalikes
+
         for address, text in lookalikes(self.addresses[key], listed):
             is_another_of_ours = key_of(address) in self.addresses or address in self.edited.values()
             if key in self.recorded and not is_another_of_ours:

@@ -25,7 +25,6 @@ from agent_assistant.install.plan.folders import Records, plan_folders
 from agent_assistant.install.plan.model import Claims, Consent, Force, Goal, Plan, Want, is_claimed
 from agent_assistant.install.plan.originals import choose_what_to_restore, plan_restoring, take_over
 from agent_assistant.install.plan.parts import plan_shared_file
-from agent_assistant.install.plan.preflight import refuse_what_would_fail
 from agent_assistant.install.state.record import FORMAT, InstallRecord, key_of
 from agent_assistant.install.state.record_file import local_part
 from agent_assistant.install.state.recover import settle
@@ -176,4 +175,6 @@ def _finish(plan: Plan) -> None:
         lacks_local_record = root.local_record and local_part(root, after) and not root.has(root.local_record)
         plan.needs_upkeep |= bool(lacks_ignore_file or lacks_local_record)
     if plan.writes:
+        from agent_assistant.install.plan.preflight import refuse_what_would_fail
+
         refuse_what_would_fail(plan)

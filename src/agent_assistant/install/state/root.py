@@ -133,7 +133,7 @@ class Root:
             name = full if real == os.path.abspath(full) else f"{full} (a link to {real})"
             raise Failure(f"{name} is read-only. Make it writable, or manage it with the tool that owns it.")
 
-    @property
+    @cached_property
     def lineage(self) -> list[Path]:
         return [self.folder, *self.folder.parents]
 
