@@ -31,13 +31,14 @@ def from_theirs(tools: Iterable[str], origin: str = "") -> tuple[str, ...]:
 
 def within(tools: Collection[str], table: Tools) -> list[str]:
     """Those of theirs that do nothing but the work of these."""
-    return [name for name, work in table.items() if {*work} <= {*tools}]
+    ours = {*tools}
+    return [name for name, work in table.items() if ours.issuperset(work)]
 
 
 def to_theirs(tools: Collection[str], table: Tools) -> list[str]:
     """One of theirs is given only if all that it can do is allowed, and only if an earlier one does not do more."""
-    allowed = within(tools, table)
-    needed = [name for name in allowed if not any({*table[name]} < {*table[other]} for other in allowed)]
+    allowed = {name: {*table[name]} for name in within(tools, table)}
+    needed = [name for name, work in allowed.items() if not any(work < other for other in allowed.values())]
     return list(dict.fromkeys(name for tool in tools for name in needed if tool in table[name]))
 
 

@@ -58,7 +58,7 @@ def find_in_text(text: str) -> list[Secret]:
     words = {secret.value for secret in found if not is_distinctive(secret) and not is_secret_name(secret.value)}
     logins = [
         Secret(f"{login['user']}:{login['value']}", "login")
-        for login in (LOGIN.finditer(text) if words else ())
+        for login in (re.finditer(LOGIN, text) if words else ())
         if login["value"] in words - {login["user"]} and not text.startswith(("localhost", "127."), login.end())
     ]
     return [*distinctive(found), *logins]

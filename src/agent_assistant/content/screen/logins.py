@@ -3,14 +3,14 @@
 import re
 
 # A name alone is a token on the web (https://TOKEN@host), and only a name elsewhere (ssh://git@host).
-LOGIN = re.compile(r"""://(?:(?P<user>[^\s/:"'\\]*):|(?i:(?<=http://)|(?<=https://)))(?P<value>[^\s/"\\]+)@""")
+LOGIN = r"""://(?:(?P<user>[^\s/:"'\\]*):|(?i:(?<=http://)|(?<=https://)))(?P<value>[^\s/"\\]+)@"""
 _QUERY_TOKEN = r"""([?&](?:\w+_)?token=)[^\s&"'\\$\[]+"""
 
 
 def hide_logins(text: str) -> str:
     if "://" not in text:
         return text
-    return re.sub(_QUERY_TOKEN, r"\1[hidden: token]", LOGIN.sub(_hidden, text))
+    return re.sub(_QUERY_TOKEN, r"\1[hidden: token]", re.sub(LOGIN, _hidden, text))
 
 
 def _hidden(login: re.Match[str]) -> str:

@@ -176,7 +176,7 @@ def _places(text: str) -> Iterator[tuple[int, int, str]]:
         is_query_key = _QUERY_KEYS.fullmatch(text, max(0, found.start() - 1), found.end("name"))
         if _is_secret("token" if is_query_key else found["name"], found["value"]):
             yield *found.span("value"), found["name"]
-    for found in (*LOGIN.finditer(text), *_USER_FLAG.finditer(text), *_KEY_IN_PATH.finditer(text)):
+    for found in (*re.finditer(LOGIN, text), *_USER_FLAG.finditer(text), *_KEY_IN_PATH.finditer(text)):
         if _is_secret("password", found["value"]):
             yield *found.span("value"), "key" if found.re is _KEY_IN_PATH else "password"
     for secret in find_secrets(text):

@@ -33,8 +33,9 @@ class Rendering:
         self.whole = self._whole_plugins()
         self.apart = [item for item in self.items if not self._is_in_whole(item)] if self.whole else self.items
         self.installed = named(self.apart, self._rank, target)  # for each of those, the one that is installed for it
-        self.named, self._has_clashes = self.installed, any(map(is_not, self.installed, self.apart))
-        if self._has_clashes:  # one may stand for several
+        self._has_clashes = any(map(is_not, self.installed, self.apart))
+        self.named = self.installed
+        if self._has_clashes:  # one may stand for several, and is installed once
             self.named = list({id(new): new for new in self.installed}.values())
 
     def loose(self) -> list[Item]:
@@ -54,7 +55,7 @@ class Rendering:
         for whole in (self._whole_plugin(*key) for key in self.whole):
             wanted += [whole.wanted(), *filter(None, (listed_item(item, self.target) for item in whole.items))]
             offers |= {whole.label: offer} if (offer := whole.offer()) else {}
-        if "_joining" in vars(self):
+        if "_joining" in vars(self):  # or else nothing has asked for a file
             self._joining.add_shared_files(wanted, offers)
         self.target.notes.extend(self._notes())
 

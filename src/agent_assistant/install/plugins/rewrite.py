@@ -15,13 +15,14 @@ from agent_assistant.content.read.layouts import PAPERWORK
 from agent_assistant.install.plugins.calls import AGENTS, SKILLS, Calls
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
 from agent_assistant.install.plugins.shared import SharedFiles
+from agent_assistant.install.plugins.signs import fields_with_tools, has_signs, prefix_of_tools
 from agent_assistant.install.plugins.sources import inside, is_for_maintainers, is_text, is_within, join
-from agent_assistant.install.plugins.texts import Content, places_of, spliced
+from agent_assistant.install.plugins.texts import Content, matches_at, places_of, spliced
 from agent_assistant.install.state.root import folders_of
 
 DATA = "${CLAUDE_PLUGIN_DATA}"
-NAME_TOOLS = ("matcher", "tools", "denied", "allowed_tools", "extra", "as_written")  # an item's fields, with its body
-_OWN_SCRIPT = r"(?:\./scripts|\./bin|scripts|bin)/[\w./-]*\w"
+_SCRIPT_FOLDERS = ("./scripts", "./bin", "scripts", "bin")
+_OWN_SCRIPT = r"(?:\./)?(?:scripts|bin)/[\w./-]*\w"
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(?:ba|z)?sh\b")
 
 
@@ -48,12 +49,11 @@ class Rewriter:
         return replace(item, **changes)
 
     def with_plain_tools(self, item: Item) -> Item:
-        """A plugin's server puts the plugin's name into those of its tools. Installed by itself, it does not."""
-        prefix = f"mcp__plugin_{self.plugin}_"
-        fields = {name: value for name in NAME_TOOLS if (value := getattr(item, name, None))}
-        if not _holds(item.body, prefix) and not any(prefix in str(value) for value in fields.values()):
+        """A server that is installed by itself has no plugin's name in those of its tools."""
+        if not self.source.names_own_tools(item):
             return item
-        return replace(item, **edit_texts(fields | {"body": item.body}, lambda text: text.replace(prefix, "mcp__")))
+        prefix = prefix_of_tools(item)
+        return replace(item, **edit_texts(fields_with_tools(item), lambda text: text.replace(prefix, "mcp__")))
 
     def _named_in(self, header: dict[str, Any]) -> dict[str, Any]:
         """These entries hold nothing but names."""
@@ -67,8 +67,11 @@ class Rewriter:
 
     def _main_text(self, text: str, file: str, skill: str | None, place: str | None) -> str:
         """The text in which the plugin's own assistant fills in every variable."""
-        has_data = _holds(text, DATA)
-        text = self._paths(self.calls.rewrite(text), file, skill, place, is_main=True)
+        text = self.calls.rewrite(text)
+        if not has_signs(text):
+            return text
+        has_data = _has_data(text)
+        text = self._paths(text, file, skill, place, is_main=True)
         if skill:
             text = self._own_scripts(text, skill)
         if not has_data:
@@ -212,14 +215,14 @@ class WholeRewriter(Rewriter):
 
 
 @cache  # each assistant gets the same text
-def _holds(text: str, part: str) -> bool:
-    return part[0] in text and part in text
+def _has_data(text: str) -> bool:
+    return "$" in text and DATA in text
 
 
 @cache
 def _scripts_in(text: str) -> list[tuple[int, int, str]]:
     """Each path into a skill's own scripts that starts a word, after its start and its end."""
-    if not places_of(r"/(?:(?<=scripts/)|(?<=bin/))", text):
-        return []
-    paths = ((*found.span(), found[0]) for found in re.finditer(_OWN_SCRIPT, text))
+    slashes = places_of(r"/(?:(?<=scripts/)|(?<=bin/))", text)
+    starts = [slash - len(folder) for slash in slashes for folder in _SCRIPT_FOLDERS if text.endswith(folder, 0, slash)]
+    paths = ((*found.span(), found[0]) for found in matches_at(starts, _OWN_SCRIPT, text))
     return [(start, end, path) for start, end, path in paths if not text[start - 1 : start].strip().strip("`\"'")]

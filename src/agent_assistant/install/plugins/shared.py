@@ -127,9 +127,8 @@ def reading_right(folder: str, target: Target) -> list[Output]:
     files = target.spec.files
     if target.project or not files.setting:
         return []
-    path = target.root / folder
-    is_at_home = path.is_relative_to(target.spec.home())
-    place = f"~/{path.relative_to(target.spec.home()).as_posix()}" if is_at_home else files.absolute + path.as_posix()
+    path, home = target.root / folder, target.spec.home()
+    place = f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else files.absolute + path.as_posix()
     value = files.value.replace("{folder}", place)
     file, *key = files.setting
     return [Part(file, (*key, element(value, json.dumps(value))), json.dumps(value))]

@@ -3,16 +3,17 @@
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.wanted import File, Output
-from agent_assistant.content.items import Command, Item, Note, Skill, slug
+from agent_assistant.content.items import Item, Note, Skill, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read.layouts import NOT_CONTENT, PAPERWORK
 from agent_assistant.content.selection import matches
+from agent_assistant.install.plugins.signs import is_plain, names_own_tools
 from agent_assistant.install.programs.copies import list_files, read_file
 from agent_assistant.install.programs.needed import needed_files
 from agent_assistant.install.state.root import IGNORE_FILE, folders_of
@@ -33,17 +34,8 @@ class Source:
         self._listed: dict[str, dict[str, int]] = {}
         self._needed: dict[tuple[str, str], list[str]] = {}
         self._only_for_whole: dict[str, list[str]] = {}
-        self._plain: dict[str, Item] = {}  # by file
-
-    def is_plain(self, item: Item) -> bool:
-        """Whether it is nothing but prose: without a path, a variable, a link or a typed command."""
-        if self._plain.get(item.source) is item:
-            return True
-        has_more = (isinstance(item, Command) and item.allowed_tools) or (isinstance(item, Skill) and item.assets)
-        if has_more or item.extra or _has_signs(item.body) or _has_signs(item.description):
-            return False
-        self._plain[item.source] = item
-        return True
+        self.is_plain = _asked_once(is_plain)
+        self.names_own_tools = _asked_once(names_own_tools)
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -111,7 +103,7 @@ class Source:
         """The files that may be installed from a folder, with the packages that its scripts import, and their sizes."""
         if folder not in self._listed:
             listed = list_files(self.locate(folder), Path(self.pack.tree.root_of(folder)))
-            start = join(folder) and f"{join(folder)}/"
+            start = f"{folder}/" if folder else ""
             paths = {start + path: size for path, size in listed.items()}
             self._listed[folder] = {path: size for path, size in paths.items() if not self.excludes(path)}
             for path in sorted(self._strays.intersection(paths).difference(self._listed[folder])):
@@ -146,8 +138,17 @@ class Source:
         return self._read[path]
 
 
-def _has_signs(text: str) -> bool:
-    return "/" in text or "$" in text or "%" in text or "]" in text
+def _asked_once(question: Callable[[Item], bool]) -> Callable[[Item], bool]:
+    """Most assistants get the very same item, which has no hash by which `cache` could know it."""
+    answers: dict[str, tuple[Item, bool]] = {}
+
+    def ask(item: Item) -> bool:
+        known = answers.get(item.source)
+        if known is None or known[0] is not item:
+            known = answers[item.source] = item, question(item)
+        return known[1]
+
+    return ask
 
 
 @cache

@@ -116,7 +116,7 @@ class WholePlugin:
     def _part_grants(self) -> None:
         """Every file that the assistant may take for an item is looked at, whether we took it for one or not."""
         places = ["agents", "commands", ".commands", *manifest.paths_in(self.plugin, "agents", "commands")]
-        starts = tuple(f"{place.lower()}/".lstrip("/") for place in places)
+        starts = tuple(f"{place.lower()}/" if place else "" for place in places)
         for path, file in self.files.items():
             is_in_place = is_text(path) and f"{path.lower()}/".startswith(starts)
             if (is_in_place or f"/{path.lower()}".endswith("/skill.md")) and code.may_grant(file.data):

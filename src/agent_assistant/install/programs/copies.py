@@ -67,10 +67,10 @@ def _without_invisible_text(file: File) -> File:
 
 def list_files(top: Path, boundary: Path) -> dict[str, int]:
     """With their sizes. Unlike the list of a pack's items, this has the packages that its programs import."""
-    real, boundary = os.path.realpath(top), boundary.resolve()
+    real, edge = os.path.realpath(top), boundary.resolve()
     sizes: dict[str, int] = {}
     total = 0
-    for path, file in _walk(real, "", boundary, ()) if _is_within(real, boundary) else ():
+    for path, file in _walk(real, "", edge, ()) if _is_within(real, edge) else ():
         sizes[path] = file.stat().st_size
         total += sizes[path]
         if len(sizes) > MAX_FILES or total > MAX_BYTES:
@@ -95,7 +95,10 @@ def _walk(folder: str, prefix: str, boundary: Path, above: tuple[str, ...]) -> I
 
 
 def _is_within(real: str, boundary: Path) -> bool:
-    return Path(real).is_relative_to(boundary) and ".git" not in Path(real).relative_to(boundary).parts
+    try:
+        return ".git" not in Path(real).relative_to(boundary).parts
+    except ValueError:
+        return False
 
 
 def read_file(top: Path | str, path: str, read: Read = read_bytes) -> File:

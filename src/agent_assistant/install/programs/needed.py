@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 LARGE = 1_000_000
+LONGEST_NAME = 1024  # of a file, in bytes
 PACKAGES = "node_modules"
 # These are for people, models and forges.
 NOT_CODE = r"(?i)agents|commands|rules|skills|prompts|instructions|docs|tests?|examples|\.github|.*\.md"
@@ -43,9 +44,10 @@ def needed_files(top: Path, files: dict[str, int], starts: set[str], commands: s
         return name in reached and (not child or sizes[part] <= LARGE or _is_path_in(child, code))
 
     @cache
-    def ends_of(ending: bytes) -> list[int]:
+    def names_with(ending: bytes) -> bytes:
         """There may be hundreds of pictures and megabytes of code, which is searched once for each ending."""
-        return [found.end() for found in re.finditer(re.escape(ending), code)]
+        ends = (found.end() for found in re.finditer(re.escape(ending), code))
+        return b"/".join(code[max(end - LONGEST_NAME, 0) : end].rpartition(b"/")[2] for end in ends)
 
     def is_illustration(path: str) -> bool:
         name = path.partition("/")[0]
@@ -53,7 +55,7 @@ def needed_files(top: Path, files: dict[str, int], starts: set[str], commands: s
         if not is_in_bulk:
             return False
         file = os.fsencode(path.rpartition("/")[2])
-        return not any(code.endswith(file, 0, end) for end in ends_of(file[file.rfind(b".") :]))
+        return file not in names_with(file[file.rfind(b".") :])
 
     needed = set(filter(is_needed_part, {*parts.values()}))
     return [path for path, part in parts.items() if part in needed and not is_illustration(path)]
