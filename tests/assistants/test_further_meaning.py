@@ -206,6 +206,15 @@ def test_a_server_that_would_be_another_program_stays_out(run, use_pack, server,
     assert " ".join(filter(servers_of, SERVERS)) == only_in
 
 
+def test_a_switch_waits_for_consent_also_in_a_header_that_has_nothing_else(run, use_pack):
+    agent = "---\ndescription: Helps\ntools: {bash: true, task: false}\n---\nText"
+    use_pack({"written-for.toml": 'opencode = ["*"]', "agents/a.md": agent})
+    run("install", "opencode")
+    assert header(root("opencode") / "agents/a.md")["tools"] == {"task": False}
+    run("install", "opencode", YES)
+    assert header(root("opencode") / "agents/a.md")["tools"] == {"bash": True, "task": False}
+
+
 def test_what_runs_unasked_in_opencode_waits_for_consent(run, use_pack):
     agent = (
         "---\ndescription: Helps\ntools: {bash: true, task: false}\npermission:\n  bash: allow\n  edit: deny\n---\nText"

@@ -44,7 +44,7 @@ _SHELL_BLOCK = r"(?s)```!.*?(?:```|\Z)"
 
 def may_have_any(item: Item) -> bool:
     """A quick look, which most items pass."""
-    if item.extra:
+    if item.extra or (item.as_written and _switches(item)):
         return True
     return isinstance(item, Command) and bool(item.allowed_tools or _has_unasked_shell(item))
 
