@@ -4,16 +4,34 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
-
-from agent_assistant.base.text import encodable
-
-if TYPE_CHECKING:
-    from ahocorasick_rs import AhoCorasick
 
 SHORT = 1000  # characters; less is not worth loading Aho-Corasick for
+ENDING = 64  # characters
 _IN_A_WORD = f"{string.ascii_letters}{string.digits}_+/-?".encode()  # "?" stands for whatever is not ASCII
 _WORDS_AS_W = bytes(ord("w" if byte in _IN_A_WORD else " ") for byte in range(256))
+
+
+class Finder:
+    """Finds any of many words in one pass over a text, by Aho-Corasick."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        from ahocorasick import Automaton  # type: ignore[import-not-found]
+
+        # Only a word's end is searched for. With all of a long one such as AAAA..., the search would be quadratic.
+        by_ending: dict[str, list[str]] = {}
+        for word in words:
+            by_ending.setdefault(word[-ENDING:], []).append(word)
+        self._automaton = Automaton()
+        for ending, alike in by_ending.items():
+            self._automaton.add_word(ending, alike)
+        self._automaton.make_automaton()
+
+    def places(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each word with its start, also where they overlap."""
+        for last, words in self._automaton.iter(text):
+            for word in words:
+                if text.endswith(word, 0, last + 1):
+                    yield last + 1 - len(word), word
 
 
 class PrefixedPattern:
@@ -30,18 +48,15 @@ class PrefixedPattern:
         if len(text) < SHORT:
             yield from self.pattern.finditer(text)
             return
-        places = self._finder.find_matches_as_indexes(encodable(text), overlapping=True)
         position = 0
-        for start in sorted(start for _, start, _ in places):
+        for start in sorted(start for start, _ in self._finder.places(text)):
             if start >= position and (found := self.pattern.match(text, start)):
                 yield found
                 position = found.end()
 
     @cached_property
-    def _finder(self) -> "AhoCorasick":
-        from ahocorasick_rs import AhoCorasick
-
-        return AhoCorasick(self.prefixes)
+    def _finder(self) -> Finder:
+        return Finder(self.prefixes)
 
 
 def long_stretches(text: str, shortest: int) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from agent_assistant.base.quick_search import PrefixedPattern, long_stretches
+from agent_assistant.base.quick_search import Finder, PrefixedPattern, long_stretches
 from agent_assistant.base.secret_words import (
     is_example,
     is_placeholder,
@@ -23,7 +23,6 @@ from agent_assistant.base.secret_words import (
 from agent_assistant.base.text import encodable
 
 if TYPE_CHECKING:
-    from ahocorasick_rs import AhoCorasick
     from kingfisher_sdk import Scanner
 
 PRIVATE_KEY = "private key"
@@ -103,14 +102,13 @@ def hide_values(text: str, secrets: Iterable[Secret]) -> str:
 
 def occurrences(text: str, secrets: Iterable[Secret]) -> list[tuple[int, int, Secret]]:
     """Where each starts and ends, in order. The text is read once, however many secrets there are."""
-    by_value = {secret.value: secret for secret in secrets if secret.value}
+    by_value = {encodable(secret.value): secret for secret in secrets if secret.value}
     if not by_value:
         return []
     # `encodable` keeps the length, so the positions hold for the text.
-    matches = _matcher(tuple(by_value)).find_matches_as_indexes(encodable(text), overlapping=True)
+    matches = list(_finder(tuple(by_value)).places(encodable(text)))
     labels = {at for label in (_HIDDEN.finditer(text) if matches else ()) for at in range(*label.span())}
-    listed = list(by_value.values())
-    found = [(start, end, listed[number]) for number, start, end in matches if start not in labels]
+    found = [(start, start + len(value), by_value[value]) for start, value in matches if start not in labels]
     return sorted((place for place in found if _stands_alone(text, *place)), key=lambda place: (place[0], -place[1]))
 
 
@@ -124,10 +122,8 @@ def _stands_alone(text: str, start: int, end: int, secret: Secret) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _matcher(values: tuple[str, ...]) -> "AhoCorasick":
-    from ahocorasick_rs import AhoCorasick
-
-    return AhoCorasick(list(map(encodable, values)))
+def _finder(values: tuple[str, ...]) -> Finder:
+    return Finder(values)
 
 
 def _private_keys(text: str) -> Iterator[Secret]:
