@@ -1,9 +1,11 @@
 """Reading the record. It may come from another machine or a merge, so none of its paths is taken on trust."""
 
 import re
+from functools import cache
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import FORMATS, is_element
@@ -49,11 +51,20 @@ def _load(root: Root, path: str) -> InstallRecord:
 
 
 def _decode(text: str, root: Root) -> InstallRecord:
-    if msgspec.json.decode(text, type=_Version).format > FORMAT:
+    record = _checked(text, root.beside)
+    if record is None:
         raise Failure(f"{root.show(RECORD)} was written by a newer release of agent-assistant. Upgrade this one.")
+    return replace(record, shared=dict(record.shared))
+
+
+@cache  # a command may ask what is installed, which folders are ours, and then plan
+def _checked(text: str, beside: str) -> InstallRecord | None:
+    """None if its format is newer than ours. Its tables are shared, so a plan changes only copies of them."""
+    if msgspec.json.decode(text, type=_Version).format > FORMAT:
+        return None
     record = msgspec.json.decode(text, type=InstallRecord)
     for version in filter(None, (record, record.intent)):
-        _check_paths(version, root)
+        _check_paths(version, beside)
         for shared in version.shared.values():
             shared.parts = {_exact(key, part.hash): part for key, part in shared.parts.items()}
     return record
@@ -67,9 +78,9 @@ def _exact(key: str, hash: str) -> str:
     return key_of((*address[:-1], f"{address[-1]}#{hash}"))
 
 
-def _check_paths(record: InstallRecord, root: Root) -> None:
+def _check_paths(record: InstallRecord, beside: str) -> None:
     backups = [*record.backups, *(entry.backup for entry in record.displaced.values())]
-    shared = [path for path in record.shared if path != root.beside or not path]
+    shared = [path for path in record.shared if path != beside or not path]
     for path in unsafe_paths([*record.files, *record.folders, *record.displaced, *record.originals, *backups, *shared]):
         raise ValueError(f"{path!r} is not a path inside its folder")
     if not all(backup.startswith(f"{BACKUPS}/") for backup in backups):

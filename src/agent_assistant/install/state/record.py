@@ -97,6 +97,7 @@ def unsafe_paths(paths: list[str]) -> list[str]:
     def is_unsafe(path: str) -> bool:
         text = f"/{path.lower()}/"
         is_text = text.isascii() or not re.search("[\udc80-\udcff]", text)
-        return any(piece in text for piece in _UNSAFE) or not is_text or bool(re.search("/[a-z]:", text))
+        has_a_drive = ":" in text and bool(re.search("/[a-z]:", text))
+        return any(piece in text for piece in _UNSAFE) or not is_text or has_a_drive
 
     return list(filter(is_unsafe, paths)) if is_unsafe("/".join(paths)) else []
