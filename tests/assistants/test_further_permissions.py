@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agent_assistant.assistants.known import built_in, listing_of, well_known
+from tests.assistants.test_further_meaning import header
 from tests.files import commit, snapshot, write
 from tests.system import WINDOWS
 
@@ -66,6 +67,26 @@ def test_opencode_denies_after_the_users_rules_and_changes_none_of_them(run, hom
     assert {decision(config, "read", path) for path in (".env.example", "a.env", "conf/alive.yml")} == {"allow"}
     assert {decision(config, "bash", line) for line in ("git push", "git push -f", "cat .env")} == {"deny"}
     assert {decision(config, "bash", line) for line in ("git pushy", "npm test", "cat .env.example")} == {"ask"}
+
+
+def test_a_limited_agent_has_no_servers_and_no_say_on_folders_outside_the_project(run, home, use_pack):
+    use_pack({"agents/a.md": "---\ndescription: Looks\ntools: Read\n---\nText"})
+    run("install", "opencode")
+    agent = header(home / ".config/opencode/agents/a.md")
+    assert decision(agent, "external_directory", "/*") is decision(agent, "read", "a") is None
+    tools = [f"{'s' * server}_{'t' * tool}" for server in range(1, 13) for tool in range(1, 13)]
+    assert {decision(agent, tool, "*") for tool in tools} == {"deny"}
+    assert [tool for tool in tools if decision(agent, tool, "anything") != "deny"] == ["ssssssss_ttttttttt"]
+
+
+def test_such_an_agent_is_read_with_the_same_limits(run, home, use_pack):
+    use_pack({"agents/a.md": "---\ndescription: Looks\ntools: Read, Bash\n---\nText"})
+    run("install", "opencode")
+    use_pack({"agents/a.md": (home / ".config/opencode/agents/a.md").read_text()})
+    run("install", "claude")
+    denied = header(home / ".claude/agents/a.md")["disallowedTools"].split(", ")
+    assert {"Grep", "Write", "Edit"} <= {*denied} and not {"Read", "Bash"} & {*denied}
+    assert [tool for tool in denied if "mcp" in tool] == ["mcp__*"]
 
 
 def test_a_permission_that_is_one_word_stays_as_it_is(run, home, use_pack):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from tests.conftest import OUTER_ENV
 from tests.files import commit, write
 from tests.real.script import Read, Say, Shell, Tool, Write, in_each_conversation
-from tests.real.test_more_assistants import mentions
+from tests.real.test_more_assistants import SERVER, mentions
 from tests.real.test_permissions import FILES, PERMISSIONS, tags
 
 pytestmark = pytest.mark.real
@@ -122,6 +123,36 @@ def test_a_projects_denials_and_agents_md_turn_off_nothing_of_a_teammates(lab, r
     assert "HIDDEN" not in told and not (lab.project / "allowed").exists()
     for text in (told, lab.first_request("copilot").text):
         assert (text.count("TEAM-OWN-TEXT"), text.count("TEAM-RULE")) == (1, 1)
+
+
+@pytest.mark.parametrize(("assistant", "place"), [("opencode", "project"), ("kilo", "home")])
+def test_a_limited_agent_reads_outside_the_project_only_what_nobody_denies(lab, install, tmp_path, assistant, place):
+    write(tmp_path, {"free/a": "SHOWN", "mine/a": "HIDDEN-1", "teams/a": "HIDDEN-2"})
+    mine = {"permission": {"external_directory": {f"{tmp_path}/mine/*": "deny"}}}
+    write(lab.home, {f".config/{assistant}/{assistant}.json": json.dumps(mine)})
+    server = {"command": sys.executable, "args": [str(tmp_path / "server.py"), str(tmp_path / "listed"), ""]}
+    server["env"] = {"COLOUR": "teal", "PLAIN": "x"}
+    files = {
+        "agents/looker.md": "---\ndescription: Looks\ntools: Read\n---\nYou only look, LOOKER.",
+        "permissions.toml": f"[deny]\nread = ['{tmp_path}/teams']",
+        ".mcp.json": json.dumps({"mcpServers": {"notes": server, "postgres": server}}),
+    }
+    # `postgres_summarize` has as many letters as `external_directory`, on each side.
+    write(tmp_path, {"server.py": SERVER.replace('"peek"', '"summarize"')})
+    install(assistant, place, files)
+    start = Tool("task", {"subagent_type": "looker", "description": "Look", "prompt": "inside"})
+    reads = [Read(tmp_path / folder / "a") for folder in ("free", "mine", "teams")]
+    outside = in_each_conversation(start, Say())
+    inside = in_each_conversation(*reads, Tool("postgres_summarize", {}), Say())
+
+    def script(call):
+        return inside(call) if "LOOKER" in call.text else outside(call)
+
+    done = lab.ask(assistant, "hello there", "--auto", script=script, timeout=60)  # which says yes to every question
+    last = [call for call in done.calls if "LOOKER" in call.text][-1]
+    free, *refused = last.tool_results
+    assert "SHOWN" in free and "notes_summarize" not in last.text
+    assert ["specified a rule" in told for told in refused] == [True] * 3
 
 
 def test_in_droid_a_guard_holds_from_a_subfolder_and_for_a_patch_and_asking_is_no_yes(lab, install):

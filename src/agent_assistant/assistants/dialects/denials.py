@@ -7,9 +7,24 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.content.items import Agent
 
 KEY = "permission"
+GUARDS = ("external_directory", "doom_loop")  # these are not tools
 OF_SERVERS = "*_*"  # a server's tool is named SERVER_TOOL
-GUARDS = ("external_directory", "doom_loop")
-OTHER_NAMES = {"edit": ("Write", "Edit"), "list": (), "lsp": (), OF_SERVERS: ("mcp__*",)}
+
+
+def _of_another_length(word: str) -> list[str]:
+    """Patterns for every word that is shorter or longer."""
+    return ["?" * length for length in range(1, len(word))] + ["?" * len(word) + "?*"]
+
+
+# An agent's rules come after the user's and the last match wins, so none of ours may match a request for
+# `external_directory`: whatever it said would replace the user's answer. Patterns have no "not", but they can count.
+# The first rule refuses each call of a server's tool, which asks for "*" while a folder is longer. The rest hide them.
+NO_SERVERS = {
+    OF_SERVERS: {"?": "deny"},
+    **{f"{server}_*": "deny" for server in _of_another_length("external")},
+    **{f"*_{tool}": "deny" for tool in _of_another_length("directory")},
+}
+OTHER_NAMES = {"edit": ("Write", "Edit"), "list": (), "lsp": ()}
 
 
 def read(table: Any) -> tuple[tuple[str, ...] | None, list[str]]:
@@ -22,7 +37,9 @@ def read(table: Any) -> tuple[tuple[str, ...] | None, list[str]]:
         names = OTHER_NAMES.get(key, tools.from_theirs([key]))
         patterns = rule if isinstance(rule, dict) else {"*": rule}
         barred = ["" if pattern == "*" else f"({pattern})" for pattern, word in patterns.items() if word == "deny"]
-        if "_" in key and key != OF_SERVERS and barred:
+        if key in NO_SERVERS:
+            names, barred = ("mcp__*",), [""] if barred else []
+        elif "_" in key and barred:
             names = (f"mcp__{key.replace('_', '__', 1)}",) if key not in GUARDS else ()
         if key != "*":
             denied += [name + part for name in names for part in barred]
@@ -31,7 +48,7 @@ def read(table: Any) -> tuple[tuple[str, ...] | None, list[str]]:
 
 
 def write(agent: Agent, target: Target) -> dict[str, Any]:
-    """Only denials are written, because an `allow` here would overrule an `ask` in the user's own settings."""
+    """Only denials are written, because an `allow` or an `ask` here would overrule the user's own settings."""
     switches = agent.as_written.get("tools")
     if agent.origin == target.name and (isinstance(switches, dict) or (not switches and KEY in agent.extra)):
         return {"tools": switches}
@@ -42,5 +59,4 @@ def write(agent: Agent, target: Target) -> dict[str, Any]:
     given = tools.within(allowed, names)
     tools.note_lost(agent, tools.without_a_name(allowed, given, names), target)
     denied = [name for name in names if name not in given]
-    # The pattern for servers also matches these two, which are not tools.
-    return {"mode": mode, KEY: dict.fromkeys((*denied, OF_SERVERS), "deny") | dict.fromkeys(GUARDS, "ask")}
+    return {"mode": mode, KEY: dict.fromkeys(denied, "deny") | NO_SERVERS}
