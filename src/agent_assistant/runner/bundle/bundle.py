@@ -1,6 +1,5 @@
 """One text that holds a prompt and the files that it is about."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import sha256
@@ -65,10 +64,10 @@ def _read(selection: Selection, hider: Hider) -> tuple[list[BundledFile], dict[s
         with open(file, "rb", buffering=0) as opened:
             data = opened.readall()
         files.append(BundledFile(path, len(data), sha256(data).hexdigest()))
-        text = data.decode("utf-8-sig", errors="replace")
+        text = data.decode(errors="replace").removeprefix("\ufeff")
         if "\r" in text:  # one character is found many times quicker than two
             text = text.replace("\r\n", "\n")
-        if os.path.islink(file):  # it may lead to a file that is named for its credentials
+        if path in selection.links:  # it may lead to a file that is named for its credentials
             text = hider.hide_file(Path(file).resolve().as_posix(), text)
         texts[path] = hider.hide_file(path, text)
     return files, texts

@@ -23,6 +23,7 @@ class Selection:
     def __init__(self, project: Path, manifest: Manifest, output: Path | None = None) -> None:
         self.project = project.resolve()
         self.sizes: dict[str, int] = {}  # by path, relative to the project
+        self.links: set[str] = set()
         self.notes: dict[str, str] = {}
         self.left_out: dict[str, str] = {}  # a folder's path ends in a slash
         named = (self._inside(self.project / entry.path) for entry in manifest.files if "\0" not in entry.path)
@@ -119,7 +120,10 @@ class Selection:
 
     def _add_file(self, path: str) -> None:
         place = f"{self.project}/{path}"
-        status = os.stat(place)
+        status = os.lstat(place)
+        if stat.S_ISLNK(status.st_mode):
+            self.links.add(path)
+            status = os.stat(place)
         if not stat.S_ISREG(status.st_mode):
             self.left_out[path] = "not a regular file"
             return
