@@ -46,6 +46,7 @@ def test_a_wheel(clone, home, tmp_path, run):
     check_main_job(program, home)
     # Its templates come compiled, and must give the same files as those of a checkout.
     assert list(tmp_path.glob("venv/lib/*/site-packages/agent_assistant/templates-for-jinja-*/*.py"))
+    assert list(tmp_path.glob("venv/lib/*/site-packages/agent_assistant/templates-composed/agents/*"))
     subprocess.run([program, "install", "--all", "--with", "teams", "--with", "skills"], check=True)
     run("status", "--check")
 

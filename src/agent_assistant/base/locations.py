@@ -8,6 +8,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the data folders inside the package; a checkout has them at its top.
 _DATA = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = _DATA / "templates"
+COMPOSED = _DATA / "templates-composed"  # only in a wheel: the agents as Jinja makes them, so a run can do without it
 CODE_ASSISTANTS = _DATA / "code_assistants"
 
 

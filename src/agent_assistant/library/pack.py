@@ -15,7 +15,7 @@ from agent_assistant.assistants.known import BrokenSpec, default_name
 from agent_assistant.assistants.origins import WRITTEN_FOR, makers_of, origin_of
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure
-from agent_assistant.base.locations import TEMPLATES
+from agent_assistant.base.locations import COMPOSED, TEMPLATES
 from agent_assistant.base.text import encodable
 from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Skill, slug
 from agent_assistant.content.plugins import Plugin
@@ -185,6 +185,8 @@ class Pack:
         if found.fault or found.path in self.tree.escapes:
             raise Failure(found.fault or "it is a link that leaves the pack")
         if self.templated and found.path.lower().endswith(".j2"):
+            if self._is_ours and (COMPOSED / found.path).is_file():
+                return (COMPOSED / found.path).read_text("utf-8")
             return self.composer.compose(found.path)
         return found.text or self.tree.text(found.path)
 

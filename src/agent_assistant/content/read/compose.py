@@ -1,6 +1,7 @@
 """Jinja composition of `.j2` files."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -69,6 +70,15 @@ class Composer:
 def compile_built_in(folder: str) -> None:
     environment = Environment(loader=FileSystemLoader(TEMPLATES), **OPTIONS)
     environment.compile_templates(folder, extensions=["j2"], zip=None, ignore_errors=False)
+
+
+def compose_built_in_agents(folder: Path) -> None:
+    """They need no variable, and no other item that a user could replace."""
+    environment = Environment(loader=FileSystemLoader(TEMPLATES), **OPTIONS)
+    (folder / "agents").mkdir(parents=True)
+    for file in TEMPLATES.glob("agents/[!_]*.j2"):
+        path = f"agents/{file.name}"
+        (folder / path).write_bytes(environment.get_template(path).render().encode())
 
 
 def _sandbox() -> type[Environment]:
