@@ -1,6 +1,5 @@
 """Files and variables that exist to hold credentials. There a value needs no known shape to count as a secret."""
 
-import html
 import json
 import re
 import shlex
@@ -126,6 +125,8 @@ def _secrets_for(name: str, value: str) -> Iterator[Secret]:
 
 
 def _spellings(value: str) -> Iterator[str]:
+    import html
+
     yield value
     yield re.sub(r"\\(.)", r"\1", value)  # as a shell reads it
     yield json.dumps(value)[1:-1]

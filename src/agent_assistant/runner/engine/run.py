@@ -5,15 +5,14 @@ answer is answered from there. So a protocol must decide only by what the run gi
 or writes the world inside `Run.once`.
 """
 
-import dataclasses
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from agent_assistant.base.process import stop_all
@@ -49,14 +48,13 @@ T = TypeVar("T")
 MOST_AT_ONCE = 8  # turns; more would only run into a provider's rate limit
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     outcome: str
     reason: str = ""
     stamp: str | None = None
-    details: dict[str, Any] = field(default_factory=dict)  # the protocol's own results, for the summary and --json
+    details: dict[str, Any] = {}  # the protocol's own results, for the summary and --json
     diff: Diff | None = None  # what was judged, if that is not what the run changed
-    left_out: dict[str, str] = field(default_factory=dict)  # what else the seats were not shown, and why
+    left_out: dict[str, str] = {}  # what else the seats were not shown, and why
 
 
 class Run:
@@ -182,7 +180,7 @@ class Run:
         """Stamp the verdict with who took the turns, and put it in the mailbox."""
         stamp, type = self.seating, "APPROVAL" if verdict.outcome in PASSES else "DECISION"
         self.post(type, f"{verdict.outcome}. {verdict.reason}", stamp=stamp)
-        return dataclasses.replace(verdict, stamp=stamp)
+        return replace(verdict, stamp=stamp)
 
     def pause(self, verdict: Verdict) -> None:
         """Stop with this outcome for now, and return when the user resumes."""

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic
+
+from msgspec import Struct
 
 from agent_assistant.base.text import encodable, fenced
 from agent_assistant.runner.engine.replies import UserAnswer
@@ -25,8 +26,7 @@ MATERIAL = (
 )
 
 
-@dataclass(frozen=True)
-class Turn(Generic[R]):
+class Turn(Struct, Generic[R], frozen=True):
     role: str  # whose seat takes it
     expects: type[R]
     instructions: str  # our own text only: the role, and what to do now
@@ -34,7 +34,7 @@ class Turn(Generic[R]):
     to: str = "all"  # the addressee in the mailbox
     writes: bool = False
     ids: Sequence[str] = ()  # the open findings, each of which needs an answer
-    files: Mapping[str, int] = field(default_factory=dict)  # under review, with sizes
+    files: Mapping[str, int] = {}  # under review, with sizes
     may_skip: bool = False  # whether `examined` may leave some of them out
     base: str | None = None  # an older tree that may be quoted too, for lines that were removed
     seat: int = 0  # which one, where the role has several
@@ -50,8 +50,7 @@ class Turn(Generic[R]):
         return self.name or self.role
 
 
-@dataclass(frozen=True)
-class Said(Generic[R]):
+class Said(Struct, Generic[R], frozen=True):
     reply: R
     by: str
     ids: Sequence[str]

@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.runner.log.events import Target
@@ -17,8 +18,7 @@ Edits = Mapping[str, bytes | None]  # None stands for no file
 REFS = ("refs/heads", "refs/remotes", "refs/tags")
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(Struct, frozen=True):
     snapshots: Snapshots
     target: Target
     place: Path  # it holds the copy, and what we know of it

@@ -1,8 +1,9 @@
 """Who changed each file between one snapshot of a run and the next, as far as the log can tell."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from agent_assistant.runner.log.events import (
     Checked,
@@ -21,8 +22,7 @@ from agent_assistant.runner.workspace.versions import Version
 Author = Literal["run", "unknown", "user"]
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """The time between two snapshots that differ."""
 
     old: str
@@ -36,8 +36,7 @@ class Span:
         return "unknown" if self.at_work else "user"
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """A version is None where there is no file."""
 
     old: Version | None

@@ -4,8 +4,9 @@ import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.runner.log import store
@@ -20,8 +21,7 @@ SIZE_LIMIT = 500_000_000  # bytes, for all of a project's runs
 ABANDONED_AFTER = 14 * 24 * 3600  # seconds; more than the longest --timeout
 
 
-@dataclass
-class Pruned:
+class Pruned(Struct):
     freed: dict[str, int]  # bytes, by run
     spared: list[str]  # unfinished, or going on now
 

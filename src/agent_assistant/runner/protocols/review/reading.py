@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from agent_assistant.base.text import outline, shown
 from agent_assistant.runner.engine.findings import describe, ids
@@ -42,8 +44,7 @@ MOST_PASSES = 5
 LINES_OR_REMARK = re.compile(r"(?i)(:\d[\d,-]*| \((new|added|changed|modified|renamed|deleted|full)( file| diff)?\))$")
 
 
-@dataclass
-class Task:
+class Task(Struct):
     seat: int
     label: str  # tells it from the reviewer's other turns
     part: Part

@@ -1,6 +1,7 @@
 """Having work done, and the runner's own evidence about it: the diff and the check, for one tree."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from agent_assistant.base.text import outline
 from agent_assistant.runner.engine.findings import Ledger
@@ -18,8 +19,7 @@ SECRETS = "Secrets that the runner found in the change"
 UNSEEN = "no line of the change can be shown to a judge, since only binary files changed"
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Struct, frozen=True):
     diff: Diff
     check: Checked | None
     shortcuts: list[str]

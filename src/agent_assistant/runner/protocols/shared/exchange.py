@@ -1,7 +1,8 @@
 """The exchange that battle-test, debate and review share: points are raised, defended and ruled on. Nobody edits."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from agent_assistant.runner.engine.findings import Ledger, describe, ids
 from agent_assistant.runner.engine.replies import Defense, Rebuttal
