@@ -19,7 +19,7 @@ def packed(git: Git, paths: list[str]) -> Iterator[list[str]]:
     Adding them to the index still reads each file, and stores whatever is not in the pack or has changed since.
     """
     batches = [paths[start : start + LARGEST_PACK] for start in range(0, len(paths), LARGEST_PACK)]
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(2) as pool:  # one reads while the other waits for git
         yield from pool.map(partial(_pack, git), batches)
 
 

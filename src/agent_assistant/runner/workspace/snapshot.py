@@ -149,7 +149,8 @@ class Snapshots(Trees):
             return self._write_tree()
 
     def _write_tree(self) -> str:
-        self._latest = self.git("write-tree", "--missing-ok", borrow=self._borrows).decode().strip()
+        command = ("-c", "core.compression=0", "write-tree", "--missing-ok")  # a tree is mostly hashes
+        self._latest = self.git(*command, borrow=self._borrows).decode().strip()
         self._is_taken = True
         return self._latest
 

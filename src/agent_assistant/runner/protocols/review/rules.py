@@ -28,7 +28,8 @@ class Rules:
         self.diff = diff
         self._files = set(diff.snapshots.files(diff.old))
         # Further down, docs/review.md is a page like any other.
-        self._at_the_top = {path.lower(): path for path in sorted(self._files, reverse=True) if "/" not in path}
+        top = [path for path in self._files if "/" not in path]
+        self._at_the_top = {path.lower(): path for path in sorted(top, reverse=True)}
         self._scoped = sorted(filter(SCOPED.fullmatch, self._files))
         diff.snapshots.read(diff.old, self._scoped)  # all at once, which is remembered
         self._old_paths = {change.path: change.old_path for change in diff.changes}
