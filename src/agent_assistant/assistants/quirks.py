@@ -117,14 +117,14 @@ def read_only_in_plugin(draft: Draft) -> None:
 
 def break_up_expansions(draft: Draft) -> None:
     """There is no escape for `@{`, `!{` or `{{args}}`, but an empty `!{}` expands to nothing and breaks them up."""
-    if not draft.is_going_back:
+    if not draft.is_going_back and any(sign in draft.body for sign in ("@{", "!{", "@$", "!$", "{{")):
         draft.body = re.sub(r"[@!](?=\{|\$ARGUMENTS)|\{(?=\{args\}\})", r"\g<0>!{}", draft.body)
 
 
 def quote_mentions(draft: Draft) -> None:
     """Outside backticks, any @word is taken for an import and replaced by an error."""
     code_or_mention = r"(?s)(`{1,16}).*?\1|(?<!\S)(@[A-Za-z./](?:[\w./@-]*[\w/])?)"
-    if "@" in draft.body:
+    if re.search(r"@(?<!\S@)", draft.body):  # most are within an address, and this search can skip ahead
         draft.body = re.sub(code_or_mention, lambda found: f"`{found[2]}`" if found[2] else found[0], draft.body)
 
 
