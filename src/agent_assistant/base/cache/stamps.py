@@ -13,10 +13,10 @@ Stamp = tuple[int, ...]  # first when the path last changed, or TIMELESS
 TIMELESS = -1
 
 
-def stamp(path: str) -> Stamp:
+def stamp(path: str, entry: "os.DirEntry[str] | None" = None) -> Stamp:
     """A path that ends in a slash stands for the names in that folder. Without it, a folder only has to be there."""
     try:
-        info = lstat(path)
+        info = entry.stat(follow_symlinks=False) if entry else lstat(path)
     except OSError as error:
         return TIMELESS, error.errno or 0
     if S_ISDIR(info.st_mode) and not path.endswith("/"):

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from agent_assistant.base.cache.stamps import is_doubtful, stamp
@@ -46,10 +47,10 @@ class Watch:
         self.is_repeatable = False
         self.stop()
 
-    def note(self, path: str, read_at: int = 0) -> None:
+    def note(self, path: str, read_at: int = 0, entry: "os.DirEntry[str] | None" = None) -> None:
         if path and path not in self.paths:
             self.paths[path] = 0  # following a link looks at this path again
-            found = stamp(path)
+            found = stamp(path, entry)
             self.paths[path] = hash(found)
             if is_doubtful(found, read_at or time.time_ns()):
                 self.give_up()
@@ -95,6 +96,18 @@ def paused() -> Iterator[None]:
         yield
     finally:
         current = watch
+
+
+def scan(folder: str) -> "list[os.DirEntry[str]]":
+    """`os.scandir` in order, for a long walk. An entry keeps its `stat`, so each file is looked at only once."""
+    if current:
+        current.note(os.path.join(folder, ""))
+    with paused():
+        entries = sorted(os.scandir(folder), key=attrgetter("name"))
+    for entry in entries:
+        if current and not entry.is_dir(follow_symlinks=False):
+            current.note(entry.path, entry=entry)
+    return entries
 
 
 def allow_repeating(is_installed: bool) -> None:

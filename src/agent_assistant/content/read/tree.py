@@ -3,13 +3,13 @@
 import os
 from bisect import bisect_left
 from collections.abc import Container
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import tomli
 
 from agent_assistant.base.atomic import TEMPORARY
+from agent_assistant.base.cache.watch import scan
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.reading import read_bytes
 
@@ -39,7 +39,7 @@ class Tree:
         self._walk(self.root, "", (self._real_root,))
 
     def _walk(self, folder: str, prefix: str, above: tuple[str, ...]) -> None:
-        for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+        for entry in scan(folder):
             if is_ignored(entry.name):
                 continue
             path, real = prefix + entry.name, f"{above[-1]}{os.sep}{entry.name}"

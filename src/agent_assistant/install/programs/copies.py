@@ -8,13 +8,13 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator
-from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
 
 from agent_assistant.assistants.dialects import roots
 from agent_assistant.assistants.wanted import File
+from agent_assistant.base.cache.watch import scan
 from agent_assistant.base.reading import read_bytes
 from agent_assistant.content.read.tree import IGNORED, MAX_BYTES, MAX_FILES, too_big
 from agent_assistant.content.screen.invisible import visible_file
@@ -82,7 +82,7 @@ def _walk(folder: str, prefix: str, boundary: Path, above: tuple[str, ...]) -> I
     """`folder` is a real path within the boundary, and `above` are those that led to it."""
     if folder in above:
         return
-    for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+    for entry in scan(folder):
         if entry.name in NEVER_COPIED or entry.name.startswith("._"):
             continue
         real = os.path.realpath(entry) if entry.is_symlink() else entry.path
