@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -14,7 +13,6 @@ from typing import Any, TypeVar
 import tomli
 from msgspec.structs import replace
 
-from agent_assistant.assistants import imports
 from agent_assistant.assistants.known import spec_among, spec_of
 from agent_assistant.assistants.tables import Instructions, Kind, Project, Servers, TextKind
 from agent_assistant.assistants.wanted import File
@@ -118,8 +116,13 @@ class Target:
     @cached_property
     def own_rules(self) -> str | None:
         """The text of that file, with all that it imports."""
-        own = self.own_instructions
-        return imports.expanded(self.root / own, self.user_text(own)) if own else None
+        if not (own := self.own_instructions):
+            return None
+        if not (text := self.user_text(own)):
+            return ""
+        from agent_assistant.assistants.imports import expanded
+
+        return expanded(self.root / own, text)
 
     @cached_property
     def plugin_files(self) -> list[File]:
@@ -203,6 +206,8 @@ def runner() -> str:
 
 def _quoted(program: Path) -> str:
     if sys.platform != "win32":
+        import shlex
+
         return shlex.quote(str(program))
     # PowerShell takes a command that starts with a quote for a string. It, cmd.exe and Git Bash all read C:/"a b"/c.
     return re.sub(r"[^/]*[^\w./:-][^/]*", r'"\g<0>"', program.as_posix())

@@ -21,7 +21,7 @@ from agent_assistant.install.service import Job
 
 def unmanaged(job: Job, plan: Plan, targets: list[Target]) -> list[str]:
     """One person's files, which git ignores, do not count."""
-    project = Project(job.repository, plan.before, job.goals.folder_packs, job.goals.programs)
+    project = Project(job.repository, plan.before, job.goals.folder_packs, job.goals.render)
     repository, items = job.repository, job.library.installable()
     managed = {*plan.after.files, *map(project.source_of, items)}
     found = []

@@ -5,7 +5,7 @@ from agent_assistant.content.items import BUILTIN, Hook, Item, Permissions, Serv
 from agent_assistant.install.plugins.code import other_programs
 from agent_assistant.install.plugins.sources import Source
 from agent_assistant.install.programs import grants
-from agent_assistant.install.programs.offers import describe
+from agent_assistant.install.programs.running import describe
 from agent_assistant.library.pack import Pack
 
 

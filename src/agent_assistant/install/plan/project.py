@@ -1,7 +1,7 @@
 """What one assistant should have in a project, where the team's own files and the other assistants count too."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,16 +17,18 @@ from agent_assistant.install.imported import Imported, Original, read_imported
 from agent_assistant.install.plan.ignored import exceptions, outside_personal_files, personal_files_in
 from agent_assistant.install.plan.model import Goal
 from agent_assistant.install.plan.whose import beside_the_teams_programs
-from agent_assistant.install.programs.offers import Offer, Programs
+from agent_assistant.install.programs.offers import Offer
 from agent_assistant.install.state.record import InstallRecord, digest
 from agent_assistant.install.state.root import IGNORE_FILE, Root
 from agent_assistant.library.pack import Pack
 
+Render = Callable[[list[Item], Target], tuple[list[Wanted], dict[str, Offer]]]
+
 
 class Project:
-    def __init__(self, repository: Repository, record: InstallRecord, packs: list[Pack], programs: Programs) -> None:
+    def __init__(self, repository: Repository, record: InstallRecord, packs: list[Pack], render: Render) -> None:
         """`packs` are those in the repository's own folders."""
-        self.repository, self.record, self.programs = repository, record, programs
+        self.repository, self.record, self.render = repository, record, render
         self.root = Root(repository.folder, is_project=True)
         self.packs = {pack.name: pack for pack in packs}
         imported = read_imported(packs)
@@ -64,7 +66,7 @@ class Project:
 
     def _rendered(self, items: list[Item], in_place: set[str], target: Target) -> tuple[list[Wanted], dict[str, Offer]]:
         items = [item for item in items if item.label not in in_place]
-        wanted, offers = self.programs.render(items, target)
+        wanted, offers = self.render(items, target)
         wanted = beside_the_teams_programs(wanted, items, target, self.root, self.record)
         if self.is_imported:
             wanted = list(outside_personal_files(wanted, target, self.repository))

@@ -24,7 +24,7 @@ from agent_assistant.content.screen.invisible import visible
 from agent_assistant.install.plugins.manifest import installed_manifest
 from agent_assistant.install.plugins.sources import Source, inside, is_text, is_within, join
 from agent_assistant.install.programs import grants
-from agent_assistant.install.programs.offers import hidden_json
+from agent_assistant.install.programs.running import hidden_json
 
 _MAY_GRANT = re.compile(r"(?i)allowed|hooks|mcp.?servers|permission|\\[ux\n]")
 

@@ -15,7 +15,7 @@ from agent_assistant.content.items import BUILTIN, TEXT_KINDS, Hook, Item, Note,
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.install.plugins.names import folder_for, listed_item, named
 from agent_assistant.install.plugins.sources import Source, with_ignore_files
-from agent_assistant.install.programs.offers import Offer, leaves_its_plugin
+from agent_assistant.install.programs.offers import Offer
 from agent_assistant.library.registry import OVERRIDES
 
 if TYPE_CHECKING:
@@ -100,6 +100,8 @@ class Rendering:
         if (item.pack, item.plugin) not in self.whole or not self._is_meant(item):
             return False
         if isinstance(item, Hook | Server):
+            from agent_assistant.install.programs.running import leaves_its_plugin
+
             return item.label not in self.overrides and not leaves_its_plugin(item)
         return item.kind in CALLED_BY_NAME
 

@@ -14,8 +14,6 @@ from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read.layouts import NOT_CONTENT, PAPERWORK
 from agent_assistant.content.selection import matches
 from agent_assistant.install.plugins.signs import is_plain, names_own_tools
-from agent_assistant.install.programs.copies import list_files, read_file
-from agent_assistant.install.programs.needed import needed_files
 from agent_assistant.install.state.root import IGNORE_FILE, folders_of
 from agent_assistant.library.credentials import holds_credentials, is_named_in
 from agent_assistant.library.pack import Pack
@@ -102,6 +100,8 @@ class Source:
     def below(self, folder: str) -> dict[str, int]:
         """The files that may be installed from a folder, with the packages that its scripts import, and their sizes."""
         if folder not in self._listed:
+            from agent_assistant.install.programs.copies import list_files
+
             listed = list_files(self.locate(folder), Path(self.pack.tree.root_of(folder)))
             start = f"{folder}/" if folder else ""
             paths = {start + path: size for path, size in listed.items()}
@@ -113,6 +113,8 @@ class Source:
     def needed(self, base: str, start: str) -> list[str]:
         """Within `base`, what the scripts in its folder `start` may use."""
         if (base, start) not in self._needed:
+            from agent_assistant.install.programs.needed import needed_files
+
             sizes = {inside(path, base): size for path, size in self.below(base).items()}
             tops = {path.partition("/")[0] for path in sizes}
             unused = {top for top in tops if top != start and is_for_maintainers(top)}
@@ -132,6 +134,8 @@ class Source:
     def read(self, path: str) -> File | None:
         """None if the file holds a secret that cannot be hidden."""
         if path not in self._read:
+            from agent_assistant.install.programs.copies import read_file
+
             file = read_file(self.pack.tree.locate(path), "", self.pack.tree.kept)
             data = self.pack.screened(path, file.data, is_code=path.endswith(SCRIPTS))
             self._read[path] = None if data is None else File(path, data, file.executable)

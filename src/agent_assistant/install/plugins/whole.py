@@ -18,7 +18,8 @@ from agent_assistant.install.plugins.rewrite import WholeRewriter
 from agent_assistant.install.plugins.shared import SharedFiles, reading_right
 from agent_assistant.install.plugins.sources import inside, is_text, join, with_ignore_files
 from agent_assistant.install.programs.entries import HOOK_NAMES
-from agent_assistant.install.programs.offers import Offer, describe, outputs_of
+from agent_assistant.install.programs.offers import Offer, outputs_of
+from agent_assistant.install.programs.running import describe
 from agent_assistant.install.state.root import folders_of
 
 FOUND_UNLISTED = re.compile(r"skills/[^/]+/SKILL\.md")

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from agent_assistant.assistants.dialects.commands import INLINE_SHELL
 from agent_assistant.assistants.dialects.fields import INERT_KEYS
 from agent_assistant.assistants.dialects.header import Header
-from agent_assistant.assistants.dialects.roots import edit_texts
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.content.items import Command, Item, Permissions
 
@@ -138,6 +137,8 @@ def without(item: Item, names: set[str]) -> Item:
         switches = {tool: is_on for tool, is_on in _switches(item).items() if not (is_on and tool in ACTING)}
         item = replace(item, as_written=item.as_written | {"tools": switches})
     if "permission" in names:  # what it denies stays denied
+        from agent_assistant.assistants.dialects.roots import edit_texts
+
         asking = edit_texts(item.extra.get("permission"), lambda word: "ask" if word == "allow" else word)
         return replace(item, extra=without(item, names - {"permission"}).extra | {"permission": asking})
     if UNASKED_SHELL in names:
