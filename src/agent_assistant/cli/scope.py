@@ -14,7 +14,6 @@ from agent_assistant.base.errors import UsageError
 from agent_assistant.cli.output import escaped
 from agent_assistant.install.service import Job
 from agent_assistant.library.registry import find_project
-from agent_assistant.packs import checkouts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -89,4 +88,6 @@ def announce(text: str) -> None:
 def fetched(job: Job) -> AbstractContextManager[None]:
     """For a command that only reads. It uses the cache only if there is an uninstall to take that away."""
     uses_cache = job.registry.lock_file.exists() and bool(job.installed())
+    from agent_assistant.packs import checkouts
+
     return checkouts.borrowed(job.registry, announce, uses_cache=uses_cache)

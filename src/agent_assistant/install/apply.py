@@ -51,7 +51,7 @@ def apply(plan: Plan, on_change: Callable[[], object] = lambda: None) -> None:
     _remove_empty_backup_folders(root, list(plan.put_back.values()))
     after = replace(plan.after, folders=_remove_empty_folders(plan))
     record_file.write_local(root, after)
-    if after.owners:
+    if after.has_owners:
         record_file.write(root, after)
     else:
         record_file.remove(root, after.made)

@@ -42,14 +42,19 @@ class Outcome(Struct):
     def steps(self, name: str) -> list[Step]:
         return [step for step in self.plan.steps if name in step.owners] if self.plan else []
 
+    def off(self, name: str) -> list[Step]:
+        """Its steps for what is not as it should be."""
+        steps = self.plan.steps if self.plan else []
+        return [step for step in steps if step.state != "current" and name in step.owners]
+
     def concerned(self) -> list[str]:
         """The assistants that there is something to say about."""
-        had = self.plan.before.owners if self.plan else ()
+        had = self.plan.before.owners if self.plan and not all(map(self.goals.get, self.names)) else ()
         return [name for name in self.names if self.goals.get(name) or name in had]
 
     def items(self, name: str) -> list[Wanted]:
         """What the assistant gets from us: all that is wanted, less what was kept out."""
-        goal, kept = self.goals.get(name), [step for step in self.steps(name) if step.is_kept]
+        goal, kept = self.goals.get(name), [step for step in self.off(name) if step.is_kept]
         kept = [step for step in kept if not (self.plan and self.plan.stays_as_agreed(step))]
         labels = {step.item for step in kept if step.state in ("theirs", "unapproved") or step.runs}
         paths = {step.path for step in kept if step.state == "blocked" and not step.runs}

@@ -20,10 +20,10 @@ def plan_folders(plan: Plan, records: Records) -> None:
     created = [change.path for change in plan.changes if change.before is None]
     plan.new_folders = sorted({folder for path in created for folder in root.missing_folders(path)})
     after.folders = sorted({*before.folders, *plan.new_folders})
-    after.made = before.made or (root.missing_levels() if before.owners or after.owners else 0)
+    after.made = before.made or (root.missing_levels() if before.has_owners or after.has_owners else 0)
     if root.is_project:
         return
-    if after.owners and not before.owners:
+    if after.has_owners and not before.has_owners:
         after.made = levels_to_own(root, records, before.made)
     if root.beside.startswith("~") and root.beside in created:
         ours = _made_by_us(records)

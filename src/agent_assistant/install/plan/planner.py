@@ -170,7 +170,7 @@ def _plan_files(plan: Plan, wants: dict[str, Want[File]]) -> None:
 
 def _finish(plan: Plan) -> None:
     root, after = plan.root, plan.after
-    if after.owners:
+    if after.has_owners:
         lacks_ignore_file = root.is_folder(BACKUPS) and not root.has(f"{BACKUPS}/{IGNORE_FILE}")
         lacks_local_record = root.local_record and local_part(root, after) and not root.has(root.local_record)
         plan.needs_upkeep |= bool(lacks_ignore_file or lacks_local_record)

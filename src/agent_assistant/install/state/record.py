@@ -63,6 +63,10 @@ class InstallRecord(Struct, omit_defaults=True):
         entries: list[Owned | Displaced] = [*self.files.values(), *parts, *self.displaced.values()]
         return set(self.assistants).union(*{entry.owners for entry in entries})
 
+    @property
+    def has_owners(self) -> bool:
+        return bool(self.assistants or self.owners)  # which spares a look at every file
+
     def agreed_files(self, item: str, owner: str) -> dict[str, str]:
         """The hash of each file of an item whose grants the user agreed to."""
         return {path: file.hash for path, file in self.files.items() if file.item == item and owner in file.owners}
