@@ -3,16 +3,12 @@
 import os
 
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_UNSEEN = getattr(os, "O_NOATIME", 0)  # or the first read of each file that we wrote is one more write to the disk
 _PIECE = 65536
 
 
 def read_bytes(path: str | os.PathLike[str], likely_size: int = 0) -> bytes:
     """A file that has the likely size is read in one call."""
-    try:
-        descriptor = os.open(path, _READ | _UNSEEN)
-    except PermissionError:  # only a file's owner may ask for that
-        descriptor = os.open(path, _READ)
+    descriptor = os.open(path, _READ)
     try:
         data = os.read(descriptor, likely_size + 1 if likely_size else _PIECE)
         if len(data) == likely_size:
