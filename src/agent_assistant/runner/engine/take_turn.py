@@ -179,6 +179,8 @@ class Taking(Generic[R]):
                 self.record.forget_tree()
             # An executor that was sent back or interrupted still made the edits of its earlier tries.
             tries = [event for event in self.record.history.all(TurnStarted) if event.step == self.step]
+            if self.turn.writes:  # a judge gets this diff next, and the git that makes it lists the changes too
+                self.record.snapshots.patch(tries[0].tree, self.record.tree())
             changed = self.record.changed_since((tries[0] if self.turn.writes else started).tree)
             if self.copy:
                 changed = self.copy.changed()
