@@ -1,6 +1,5 @@
 """Editing our parts of a file that belongs to the user. Each format is pure functions on bytes."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterator
 from importlib import import_module
@@ -41,7 +40,9 @@ def element(landmark: str, text: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    from hashlib import sha256
+
+    return sha256(text.encode()).hexdigest()[:32]
 
 
 def landmark_of(segment: str) -> str:

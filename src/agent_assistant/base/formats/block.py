@@ -1,6 +1,5 @@
 """A block between two marker lines in the user's Markdown, and their `@` imports. No other byte can change."""
 
-import hashlib
 import re
 from codecs import BOM_UTF8
 from collections.abc import Collection
@@ -100,8 +99,10 @@ def _erase(data: bytes, undo: str) -> tuple[bytes, str]:
 
 def _newline_note(above: bytes) -> str:
     """Which line we had to end. One that the user has since put below it keeps its own line end."""
+    from hashlib import sha256
+
     last_line = above.rpartition(b"\n")[2].removeprefix(BOM_UTF8)
-    return f"added a newline after {hashlib.sha256(last_line).hexdigest()[:8]}"
+    return f"added a newline after {sha256(last_line).hexdigest()[:8]}"
 
 
 def _markers(data: bytes) -> list[re.Match[bytes]]:

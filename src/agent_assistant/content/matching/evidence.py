@@ -19,9 +19,10 @@ def summary(skill: Skill) -> str:
 
 
 class Evidence:
-    def __init__(self, skill: Skill) -> None:
-        self._summary = Passage.of(clauses(summary(skill)), reach=1)
-        self._topics = Passage.of(clauses(skill.metadata.get("topics", "")), reach=1)
+    def __init__(self, skill: Skill, asked: set[str]) -> None:
+        """`asked` holds every term of the request."""
+        self._summary = _passage(summary(skill), asked)
+        self._topics = _passage(skill.metadata.get("topics", ""), asked)
         self._name = terms(skill.name)
         self._body = Counter(terms(skill.body))
         self._chance_mentions = max(1.0, self._body.total() / USUAL_BODY_TERMS)  # a long body mentions everything
@@ -44,6 +45,14 @@ class Evidence:
         in_summary = IN_NAME if term in self._name else IN_SUMMARY if term in self._summary.terms else 0.0
         mentions = self._body[term]
         return weight(term) * (in_summary + IN_BODY * mentions / (mentions + self._chance_mentions))
+
+
+def _passage(text: str, asked: set[str]) -> Passage:
+    """Pairs take long to make, so they come only from the clauses that share two terms with the request."""
+    words = set(terms(text))
+    parts = clauses(text) if len(words & asked) > 1 else []
+    pairs = Passage.of([part for part in parts if len(asked.intersection(part)) > 1], reach=1).pairs
+    return Passage(set(filter(weight, words)), pairs)
 
 
 def _for_pair(pair: Pair) -> float:

@@ -32,8 +32,9 @@ class Match(Struct, frozen=True):
 
 def match(skills: Iterable[Skill], text: str, profile: str | None = None) -> list[Match]:
     """The skills nearest to the text, best first. `profile` is an agent's, like backend:execution."""
-    request = list(passages(text))
-    scored = [(_favour(_fitness(skill, request), skill, profile), skill) for skill in _shortlist(skills, text)]
+    request, asked = list(passages(text)), set(terms(text))
+    likely = _shortlist(skills, asked)
+    scored = [(_favour(_fitness(Evidence(skill, asked), request), skill, profile), skill) for skill in likely]
     scored.sort(key=lambda entry: (-entry[0], entry[1].name))
     # Rounded down, so that what is shown as 0.80 has reached it.
     return [Match(skill, math.floor(fitness * 100) / 100) for fitness, skill in scored if fitness >= 0.01]
@@ -44,19 +45,16 @@ def covering(matches: list[Match]) -> list[Match]:
     return [found for found in matches if found.covers][:MAX_TAKEN]
 
 
-def _shortlist(skills: Iterable[Skill], text: str) -> list[Skill]:
-    wanted = set(terms(text))
-
+def _shortlist(skills: Iterable[Skill], asked: set[str]) -> list[Skill]:
     def rank(skill: Skill) -> tuple[float, str]:
-        shared = wanted.intersection(terms(summary(skill)))
+        shared = asked.intersection(terms(summary(skill)))
         in_name = shared and shared.intersection(terms(skill.name))  # these count twice
         return -math.fsum(map(weight, (*shared, *in_name))), skill.name
 
     return sorted(skills, key=rank)[:SHORTLIST]
 
 
-def _fitness(skill: Skill, request: list[Passage]) -> float:
-    evidence = Evidence(skill)
+def _fitness(evidence: Evidence, request: list[Passage]) -> float:
     least = NEEDED + NEEDED_FOR_PASSAGES * math.log(len(request))
 
     def fit(passage: Passage) -> float:
