@@ -1,6 +1,5 @@
 """An agent, command, rule or skill from its file, whichever assistant that was written for."""
 
-import hashlib
 import re
 import unicodedata
 from typing import Any
@@ -50,9 +49,10 @@ def _usable_name(name: str, kind: str) -> str:
         return f"{usable}-{kind}"
     if usable and len(usable) <= MAX_NAME:
         return usable
-    return (
-        f"{usable[: MAX_NAME - 7].rstrip('-:') or kind}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"
-    )
+    from hashlib import sha256
+
+    digest = sha256(name.encode(errors="replace")).hexdigest()[:6]
+    return f"{usable[: MAX_NAME - 7].rstrip('-:') or kind}-{digest}"
 
 
 def _words(name: str, keep: str = "") -> str:

@@ -20,7 +20,7 @@ KEPT_AS_WRITTEN = ("tools", "disable-model-invocation")
 
 def read_with_sections(entries: Entries, read: Callable[[Entries], Item]) -> Item:
     """`read` makes an item of a header that has no sections."""
-    tables = {key: value for key, value in entries.items() if isinstance(value, dict) and name_of(str(key))}
+    tables = {key: value for key, value in entries.items() if isinstance(value, dict) and _is_an_assistant(key)}
     if not tables:
         return read(entries)
     common = {key: value for key, value in entries.items() if key not in tables}
@@ -31,6 +31,11 @@ def read_with_sections(entries: Entries, read: Callable[[Entries], Item]) -> Ite
     item = read(common)
     changes = {str(name_of(name)): _changes(item, common, section, read) for name, section in sections.items()}
     return replace(item, sections=changes)
+
+
+def _is_an_assistant(key: Any) -> bool:
+    """Most skills have `metadata`, and to look up a name that is not built in reads the user's config folder."""
+    return key != "metadata" and bool(name_of(str(key)))
 
 
 def _is_shared(key: Any) -> bool:
