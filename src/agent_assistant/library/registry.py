@@ -1,6 +1,5 @@
 """Which packs the user, or a project, has added, and where each one's files are."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -129,18 +128,18 @@ class Registry:
 
     def checkouts(self, name: str) -> Path:
         """Each project has its own, so that removing a pack from one takes nothing from another."""
-        owner = hashlib.sha256(os.fsencode(self.project)).hexdigest()[:12] if self.project else "user"
+        owner = _digest(os.fsencode(self.project))[:12] if self.project else "user"
         return data_folder() / "packs" / owner / name
 
     def checkout(self, name: str, pin: Pin) -> Path:
-        part = f"-{hashlib.sha256(pin.folder.encode()).hexdigest()[:8]}" if pin.folder else ""
+        part = f"-{_digest(pin.folder.encode())[:8]}" if pin.folder else ""
         return self.checkouts(name) / (pin.commit + part)
 
     def part(self, name: str, pin: Pin) -> Path:
         """For a checkout of no more than the pack's selection needs. Leaving more out needs no other files."""
         source, whole = self.settings.packs[name], self.checkout(name, pin)
         asked = repr((source.plugin, source.only, source.include))
-        return whole.with_name(f"{whole.name}-only-{hashlib.sha256(asked.encode()).hexdigest()[:8]}")
+        return whole.with_name(f"{whole.name}-only-{_digest(asked.encode())[:8]}")
 
     def places(self, name: str, pin: Pin) -> tuple[Path, Path]:
         return self.checkout(name, pin), self.part(name, pin)
@@ -175,3 +174,9 @@ def find_project() -> Path:
     here = Path.cwd()
     folders = (folder for folder in (here, *here.parents) if not Path.home().resolve().is_relative_to(folder))
     return next((one for one in folders if (one / PROJECT_FILE).exists() or (one / ".git").exists()), here)
+
+
+def _digest(data: bytes) -> str:
+    from hashlib import sha256  # only a pack from git needs it, and it loads OpenSSL
+
+    return sha256(data).hexdigest()
