@@ -14,6 +14,7 @@ from agent_assistant.content.items import BUILTIN, READING_TOOLS, WEB_TOOLS, WRI
 
 ALLOWING = ("tools", "allowed-tools", "allowedtools")
 DENYING = ("disallowedtools", "disallowed-tools", "disallowed_tools", "excludetools")
+DENIED = "disallowedTools"
 WEB_SEARCH = "web_search"
 READ_ONLY = {"readonly": ("true", "yes"), "sandbox_mode": ("read-only",), "permissionmode": ("readonly",)}
 
@@ -22,17 +23,21 @@ def read(header: Header, path: str, shared: dict[str, Any]) -> Agent:
     origin = shared.get("origin", "")
     written = header.as_written("tools")
     denied = [tool for key in DENYING for tool in header.words(key, spaces=True) or ()]
-    for switches in (value for value in written.values() if isinstance(value, dict)):
-        denied += [tool for tool, is_on in switches.items() if not is_on]
-        if not any(switches.values()):  # `write: false` leaves the rest on
-            header.take("tools")
+    listed_as_denied = [*denied]
+    switches: dict[str, Any] = {}
+    for value in written.values():
+        if isinstance(value, dict):
+            switches = value
+            denied += [tool for tool, is_on in switches.items() if not is_on and tool != "*"]
+            if not any(switches.values()):  # `write: false` leaves the rest on
+                header.take("tools")
     named = header.words(*ALLOWING, spaces=True)
     if not all(map(is_balanced, (*denied, *(named or ())))):
         raise ValueError("the brackets in its list of tools do not match, so its limits are unclear")
     allowed = None
     if named is not None and not {"*", "all", "inherit"} & {*map(str.lower, named)}:
         allowed = tools.from_theirs(named, origin)
-    only, barred = denials.read(header.as_written(denials.KEY).get(denials.KEY))
+    only, barred = denials.read(header.as_written(denials.KEY).get(denials.KEY), switches)
     denied += barred
     if only is not None:
         allowed = tuple(tool for tool in only if allowed is None or tool in allowed)
@@ -46,6 +51,8 @@ def read(header: Header, path: str, shared: dict[str, Any]) -> Agent:
         else:
             allowed = tuple(tool for tool in allowed if tool.partition("(")[0] not in WEB_TOOLS)
         written = {}
+    if denied and denied == listed_as_denied:
+        written[DENIED] = denied
     return Agent(
         **shared,
         tools=allowed,
@@ -100,12 +107,17 @@ def _limits(agent: Agent, target: Target) -> dict[str, Any]:
         return _without_a_list(agent, target)
     if table.tools == "denials":
         return denials.write(agent, target)
-    can_deny = "disallowedTools" in table.keeps
-    if agent.speaks_for(target.name, "tools") and agent.as_written and (can_deny or not agent.denied):
-        listed = next(iter(agent.as_written.values()))
+    # A translated denial could miss a tool, so where the names are not ours, only its own agents keep theirs.
+    has_our_names = not target.spec.tools
+    own_denials = agent.as_written.get(DENIED) if agent.origin == target.name else None
+    can_deny = DENIED in table.keeps and (has_our_names or own_denials)
+    written = [value for key, value in agent.as_written.items() if key.lower() == "tools"]
+    if written and agent.speaks_for(target.name, "tools") and (can_deny or not agent.denied):
+        listed = written[0]
     else:
         listed = _listed(agent.tools if can_deny else agent.allowed, agent, target)
-    return {"tools": listed, "disallowedTools": ", ".join(agent.denied) if can_deny and agent.denied else None}
+    denied = ", ".join(agent.denied) if has_our_names else own_denials
+    return {"tools": listed, DENIED: denied if can_deny and agent.denied else None}
 
 
 def _listed(allowed: tuple[str, ...] | None, agent: Agent, target: Target) -> list[str] | str | None:

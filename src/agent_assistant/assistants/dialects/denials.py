@@ -1,5 +1,6 @@
 """An agent's limits as a `permission` table, which says for each tool whether it is allowed, asked about or denied."""
 
+from fnmatch import fnmatchcase
 from typing import Any
 
 from agent_assistant.assistants.dialects import tools
@@ -24,27 +25,44 @@ NO_SERVERS = {
     **{f"{server}_*": "deny" for server in _of_another_length("external")},
     **{f"*_{tool}": "deny" for tool in _of_another_length("directory")},
 }
-OTHER_NAMES = {"edit": ("Write", "Edit"), "list": (), "lsp": ()}
+TOOLS = ("read", "grep", "glob", "webfetch", "websearch", "edit", "bash", "task", "todowrite")
+OTHER_NAMES = {"edit": ("Write", "Edit"), "list": (), "lsp": (), OF_SERVERS: ("mcp__*",)}
 
 
-def read(table: Any) -> tuple[tuple[str, ...] | None, list[str]]:
+def read(table: Any, switches: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[str]]:
     """The only tools that are allowed, if it denies all others, and those that are denied in whole or in part."""
-    if not isinstance(table, dict):
-        return (() if table == "deny" else None), []
-    allowed: list[str] = []
+    if not table and not switches:
+        return None, []
+    allowed: list[str] | None = None
     denied: list[str] = []
-    for key, rule in table.items():
-        names = OTHER_NAMES.get(key, tools.from_theirs([key]))
+    for key, rule in _in_order(table, switches).items():
         patterns = rule if isinstance(rule, dict) else {"*": rule}
         barred = ["" if pattern == "*" else f"({pattern})" for pattern, word in patterns.items() if word == "deny"]
-        if key in NO_SERVERS:
-            names, barred = ("mcp__*",), [""] if barred else []
+        if key == "*" and "" in barred:  # it overrules all that came before
+            allowed = []
+        elif key in NO_SERVERS and barred:
+            denied.append("mcp__*")
         elif "_" in key and barred:
-            names = (f"mcp__{key.replace('_', '__', 1)}",) if key not in GUARDS else ()
-        if key != "*":
-            denied += [name + part for name in names for part in barred]
-            allowed += names if "*" in patterns and "" not in barred else ()
-    return (tuple(allowed) if table.get("*") == "deny" else None), denied
+            denied += [f"mcp__{key.replace('_', '__', 1)}{part}" for part in barred if key not in GUARDS]
+        else:
+            denied += [name + part for name in _ours(key) for part in barred]
+            if allowed is not None and "*" in patterns and "" not in barred:
+                allowed += _ours(key)
+    return (None if allowed is None else tuple(allowed)), denied
+
+
+def _in_order(table: Any, switches: dict[str, Any]) -> dict[str, Any]:
+    """The older `tools` table comes first, and there any tool that writes stands for them all."""
+    rules = {"edit" if tool in ("write", "patch") else tool: "allow" if on else "deny" for tool, on in switches.items()}
+    if table:
+        rules |= table if isinstance(table, dict) else {"*": table}
+    return {str(key): rule for key, rule in rules.items()}
+
+
+def _ours(key: str) -> list[str]:
+    """The tools that a key stands for. It may be a pattern, whose last ` *` also matches nothing."""
+    matched = [tool for tool in TOOLS if fnmatchcase(tool, key.removesuffix(" *"))]
+    return [name for tool in matched or [key] for name in OTHER_NAMES.get(tool, tools.from_theirs([tool]))]
 
 
 def write(agent: Agent, target: Target) -> dict[str, Any]:
