@@ -15,10 +15,18 @@ from agent_assistant.content.items import DECISIONS, Decision, Permissions, Perm
 
 def read(lists: dict[str, Any], table: Table) -> Iterator[Permit]:
     for decision in DECISIONS:
-        for text in as_list(lists.get(decision) or [], f"`{decision}`"):
+        texts = as_list(lists.get(decision) or [], f"`{decision}`")
+        for text in texts:
             if not isinstance(text, str):
                 raise ValueError(f"`{decision}` must be a list of texts")
-            yield _read_one(decision, text, table)
+            rule = _read_one(decision, text, table)
+            yield Permit(decision, "other", text, text) if _would_allow_more(rule, texts, table) else rule
+
+
+def _would_allow_more(rule: Permit, texts: list[str], table: Table) -> bool:
+    """To us a last ` *` also stands for no arguments. Where that takes a rule of its own, the list has to have it."""
+    spellings = _spelled(rule, table)
+    return rule.decision == "allow" and len(spellings) > 1 and spellings[0] not in texts
 
 
 def _read_one(decision: Decision, text: str, table: Table) -> Permit:
@@ -66,6 +74,8 @@ def write(item: Permissions, target: Target) -> list[Output]:
             patterns.leave_out(rule, target, "it would also allow a command that the pack wants asked about")
         else:
             outputs += [_part(rule.decision, text, target) for text in texts]
+            if is_translated_command and not table.has_stars and re.search(r"\S\*\Z", rule.pattern):
+                patterns.leave_out(rule, target, f"holds only in part, since {target.spec.title} matches whole words")
     return outputs
 
 

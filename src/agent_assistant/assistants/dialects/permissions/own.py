@@ -7,41 +7,50 @@ import tomli
 
 from agent_assistant.assistants.dialects import syntax
 from agent_assistant.assistants.dialects.fields import as_table
-from agent_assistant.assistants.dialects.permissions import prefixes, reading
+from agent_assistant.assistants.dialects.permissions import policies, prefixes, reading
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure
-from agent_assistant.content.items import DECISIONS, slug
+from agent_assistant.content.items import DECISIONS
 
-ENDINGS = {"prefixes": ".rules", "policies": ".toml"}
+# For each dialect that has a folder of files: their ending, and what makes one text of several.
+FOLDERS: dict[str, tuple[str, Callable[[list[str]], str]]] = {
+    "prefixes": (".rules", "\n\n".join),
+    "policies": (".toml", policies.joined),
+}
 
 
 def own_permissions(
     target: Target, users_text: Callable[[str], str], unreadable: Callable[[str, Exception], None]
 ) -> Iterator[File]:
     """Each is in the assistant's own form, so that it goes back whole. `users_text` leaves out what we wrote."""
-    for path, name, extract in _sources(target):
+
+    def rules_in(path: str, name: str, extract: Callable[[str], str] = str) -> str:
         try:
             whole = users_text(path)
             text = extract(whole) if whole else ""
-            if text and list(reading.read(name, name, text, target.name)):
-                yield File(name, f"{text}\n".encode())
+            return text if text and list(reading.read(name, name, text, target.name)) else ""
         except (OSError, ValueError, TypeError, Failure) as cause:
             unreadable(path, cause)
+            return ""
 
-
-def _sources(target: Target) -> Iterator[tuple[str, str, Callable[[str], str]]]:
-    """Each file that may hold some, their name in a pack, and what takes them from its text."""
     place, dialect = target.paths["permission"], target.spec.permission.dialect
+    found = {}
     if place and dialect == "lists":
-        yield place, f"{target.name}.permissions.json", _lists
-    if place and dialect in ENDINGS:
-        for file in sorted((target.root / place).glob(f"*{ENDINGS[dialect]}")):
-            name = slug(f"{target.name} {file.stem}")
-            yield f"{place}/{file.name}", f"{name}.permissions{file.suffix}", str
+        name = f"{target.name}.permissions.json"
+        found[name] = rules_in(place, name, _lists)
+    if place and dialect in FOLDERS:
+        # They become one file, because an allowance is carried elsewhere only with the limits in its own.
+        ending, join = FOLDERS[dialect]
+        name = f"{target.name}.permissions{ending}"
+        files = sorted((target.root / place).glob(f"*{ending}"))
+        texts = list(filter(None, (rules_in(f"{place}/{file.name}", name) for file in files)))
+        found[name] = texts[0] if len(texts) == 1 else join(texts)
     if place and dialect == "prefixes":
-        yield target.permission_settings, f"{target.name}.permissions.toml", _profile
+        name = f"{target.name}-paths.permissions.toml"
+        found[name] = rules_in(target.permission_settings, name, _profile)
+    return (File(name, f"{text}\n".encode()) for name, text in found.items() if text)
 
 
 def _lists(text: str) -> str:

@@ -1,9 +1,10 @@
-"""Files of `[[rule]]` tables, of which the one with the highest priority that matches decides."""
+"""Files of `[[rule]]` tables, of which the first with the highest priority that matches decides."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
+import tomli
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import syntax
@@ -14,6 +15,7 @@ from agent_assistant.assistants.wanted import File, Output, list_entry
 from agent_assistant.base.locations import APP
 from agent_assistant.content.items import Decision, Permissions, Permit
 
+IN_ORDER = "in_order"  # in `as_written`: every table of the file, since their order settles a tie
 SHELL = "run_shell_command"
 READERS = ["read_file", "read_many_files", "grep_search"]
 OURS: dict[str, Decision] = {"deny": "deny", "ask_user": "ask", "allow": "allow"}
@@ -31,9 +33,10 @@ IN_COMMAND = r"[^\x00&|;]*"
 
 def read(tables: Any) -> Iterator[Permit]:
     ranked = [(table, rule) for table in as_list(tables, "`rule`") for rule in _read_one(as_table(table, "a rule"))]
-    for table, rule in ranked:
+    ranked.sort(key=lambda pair: -pair[0]["priority"])
+    for place, (_, rule) in enumerate(ranked):
         # Elsewhere the strictest rule wins, so an allowance is safe only if the limits above it can go along.
-        above = (other for its_table, other in ranked if _outranks(its_table, table))
+        above = (other for table, other in ranked[:place] if _is_for_the_shell(table))
         is_unsafe = rule.decision == "allow" and any(one.decision != "allow" and one.tool == "other" for one in above)
         yield replace(rule, tool="other") if is_unsafe else rule
 
@@ -59,12 +62,10 @@ def _is_for_the_shell(table: dict[str, Any]) -> bool:
     return "mcpName" not in table and bool({SHELL, "*"} & {*_words(table.get("toolName", SHELL))})
 
 
-def _outranks(table: dict[str, Any], other: dict[str, Any]) -> bool:
-    return _is_for_the_shell(table) and table["priority"] > other["priority"]
-
-
 def write(item: Permissions, target: Target) -> list[Output]:
     tables: list[str] = []
+    if item.origin == target.name and item.rules:  # until they are agreed to, allowances have no rules
+        tables += item.as_written.get(IN_ORDER, ())
     for rule in item.rules:
         if item.origin == target.name and rule.written:
             tables.append(rule.written)
@@ -77,6 +78,11 @@ def write(item: Permissions, target: Target) -> list[Output]:
         return []
     path = f"{target.paths['permission']}/{APP}-{item.name}.toml"
     return [File(path, "\n".join(dict.fromkeys(tables)).encode()), *_named_in_settings(path, target)]
+
+
+def joined(texts: list[str]) -> str:
+    """The rules of several files, as one."""
+    return "\n".join(_table(table) for text in texts for table in tomli.loads(text).get("rule", []))
 
 
 def _table(fields: dict[str, Any]) -> str:

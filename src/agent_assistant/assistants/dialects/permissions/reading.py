@@ -22,7 +22,9 @@ def read(name: str, path: str, text: str, origin: str = "", **provenance: Any) -
     rules = list(dict.fromkeys(found))
     allowing = [rule for rule in rules if rule.decision == "allow"]
     limiting = [rule for rule in rules if rule.decision != "allow"]
+    as_written = {}
     if author and spec_of(author).permission.dialect == "policies":
+        as_written[policies.IN_ORDER] = [rule.written for rule in rules]
         # With a priority of its own, even a rule that asks can outrank one of the user's that denies.
         asking = [rule for rule in limiting if rule.decision == "ask"]
         allowing += asking
@@ -34,7 +36,7 @@ def read(name: str, path: str, text: str, origin: str = "", **provenance: Any) -
     if limiting:
         yield Permissions(name=slug(name), description=_summary(limiting), rules=tuple(limiting), **shared)
     if allowing:
-        shared |= {"rules": tuple(allowing), "allows": True, "asked": asked, "denied": denied}
+        shared |= {"rules": tuple(allowing), "allows": True, "asked": asked, "denied": denied, "as_written": as_written}
         yield Permissions(name=slug(f"{name} allowed"), description=_summary(allowing), **shared)
 
 
