@@ -87,6 +87,7 @@ FILES = {  # the root; then the agent, scoped rule, command, servers and hooks
     "copilot": ".copilot agents/a.agent.md instructions/r.instructions.md - mcp-config.json hooks/agent-assistant.json",
     "cursor": ".cursor {plugin}/agents/a.md {plugin}/rules/r.mdc - mcp.json hooks.json",
 }
+INSTRUCTIONS = {"codex": ".codex/AGENTS.md", "gemini": ".gemini/GEMINI.md"}  # for those that have no files of rules
 SERVER_KEYS = {  # the tools allowed, the tools denied, the timeout and its milliseconds
     "claude": ("", "", "timeout", 1),
     "codex": ("enabled_tools", "disabled_tools", "tool_timeout_sec", 1000),

@@ -12,24 +12,12 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from agent_assistant.assistants.known import listing_of
-from tests.assistants import oracle
+from tests.assistants import further_oracle, oracle
 from tests.files import write
 from tests.system import needs_sh
 
 YES = "--allow-programs"
-PERMISSIONS = {"bash": "shell", "read": "read", "edit": "create change", "grep": "grep", "glob": "list"}
-PERMISSIONS |= {"webfetch": "fetch", "websearch": "google"}
 AS_CLAUDE = oracle.AGENT_TOOLS["claude"]
-LISTS = {
-    "qwen": oracle.AGENT_TOOLS["gemini"] | {"edit": "change", "web_search": "google"},
-    "cline": {"run_commands": "shell", "read_files": "read", "editor": "create change", "search_codebase": "grep"}
-    | {"fetch_web_content": "fetch"},
-    "droid": AS_CLAUDE | {"Execute": "shell", "Create": "create", "LS": "list", "FetchUrl": "fetch"},
-    "kimi": AS_CLAUDE | {"FetchURL": "fetch"},
-    "kiro": {"shell": "shell", "read": "read grep list", "write": "create change", "web": "fetch google"},
-    "junie": AS_CLAUDE,
-}
-TAKE_AN_EMPTY_LIST = ("cline", "kimi")
 LOCAL = {"command": "db", "args": ["-q"], "env": {"A": "1"}}
 REMOTE = {"url": "https://db.example/mcp", "headers": {"Authorization": "Bearer ${DB_TOKEN}"}}
 COMMAND_LIST = [
@@ -75,17 +63,7 @@ def header(file):
 
 
 def deeds(name):
-    file = next(root(name).glob("[ad]*s/a.*"), None)
-    if not file:
-        return set()
-    agent = header(file)
-    if name in ("opencode", "kilo"):
-        permission = agent.get("permission", {})
-        assert "tools" not in agent and "allow" not in permission.values()
-        return {deed for key, work in PERMISSIONS.items() if permission.get(key) != "deny" for deed in work.split()}
-    if "tools" not in agent or not (agent["tools"] or name in TAKE_AN_EMPTY_LIST):
-        return oracle.EVERY_DEED
-    return {deed for tool in agent["tools"] for deed in LISTS[name][tool].split()}
+    return further_oracle.deeds(name, further_oracle.load(Path.home(), name, "agent"))
 
 
 def servers_of(name):
@@ -108,20 +86,24 @@ TOOLS = st.lists(st.sampled_from([*AS_CLAUDE, "mcp__db__query"]), unique=True, m
 def test_an_agent_gains_no_tool(run, use_pack, limits):
     lines = "".join(f"{key}: {value}\n" for key, value in limits.items())
     use_pack({"agents/a.md": f"---\ndescription: Helps\n{lines}---\nText"})
-    run("install", "opencode", "kilo", "goose", *LISTS)
+    run("install", "goose", *further_oracle.TOOLS)
     could = oracle.deeds("claude", limits)
-    for name in ("opencode", "kilo", *LISTS):
+    for name in further_oracle.TOOLS:
         assert deeds(name) <= could, name
         assert deeds(name) or limits, name
+    assert "allow" not in str(further_oracle.load(Path.home(), "opencode", "agent"))
     assert "shell" in could or not (root("goose") / "agents/a.md").exists()
 
 
 # The file of hooks, and the deeds of each tool that a matcher is tried on.
 HOOKS = {
-    "qwen": (".qwen/settings.json", LISTS["qwen"] | {"todo_write": "todo"}),
-    "droid": (".factory/settings.json", LISTS["droid"] | {"ApplyPatch": "create change", "TodoWrite": "todo"}),
-    "kimi": (".kimi-code/config.toml", LISTS["kimi"] | {"TodoList": "todo"}),
-    "cline": (".cline/hooks/agent-assistant.json", LISTS["cline"] | {"apply_patch": "create change"}),
+    "qwen": (".qwen/settings.json", further_oracle.TOOLS["qwen"] | {"todo_write": "todo"}),
+    "droid": (
+        ".factory/settings.json",
+        further_oracle.TOOLS["droid"] | {"ApplyPatch": "create change", "TodoWrite": "todo"},
+    ),
+    "kimi": (".kimi-code/config.toml", further_oracle.TOOLS["kimi"] | {"TodoList": "todo"}),
+    "cline": (".cline/hooks/agent-assistant.json", further_oracle.TOOLS["cline"] | {"apply_patch": "create change"}),
     "goose": (
         ".agents/plugins/agent-assistant-user/hooks/hooks.json",
         {"shell": "shell", "write": "create", "edit": "change", "read_image": "read", "todo_write": "todo"},
@@ -161,6 +143,9 @@ def test_a_hook_fires_for_no_other_tool(run, use_pack, tools, limit):
         ({"permission": {"*": "deny", "read": "allow", "grep": "ask"}}, {"read", "grep"}),
         ({"permission": {"*": "deny", "bash": {"git *": "allow"}}}, set()),
         ({"permission": "deny"}, set()),
+        ({"permission": {"bash": "allow", "*": {"*": "deny"}, "read": "allow"}}, {"read"}),
+        ({"permission": {"web*": "deny", "bash *": "deny"}, "tools": {"write": False}}, {"read", "grep", "list"}),
+        ({"tools": {"*": False, "read": True}}, {"read"}),
         ({"tools": {"write": False, "edit": False, "bash": False}}, oracle.READING),
     ],
 )

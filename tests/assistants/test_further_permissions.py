@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agent_assistant.assistants.known import built_in, listing_of, well_known
-from tests.assistants.test_further_meaning import header
+from tests.assistants.further_oracle import last_match, parsed
 from tests.files import commit, snapshot, write
 from tests.system import WINDOWS
 
@@ -24,15 +24,7 @@ commands = ["npm test"]
 
 
 def decision(config, tool, text):
-    """As OpenCode's docs have it: `*` and `?` are wildcards, also in a tool's name, and the last match wins."""
-
-    def matches(pattern, text):
-        regex = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
-        return re.fullmatch(re.sub(r"\\ \.\*$", "( .*)?", regex), text)
-
-    tables = [rules for name, rules in config["permission"].items() if matches(name, tool)]
-    rules = [rule for table in tables for rule in (table if isinstance(table, dict) else {"*": table}).items()]
-    return next((word for pattern, word in reversed(rules) if matches(pattern, text)), None)
+    return last_match(config["permission"], tool, text)
 
 
 def config_of(name, file):
@@ -72,7 +64,7 @@ def test_opencode_denies_after_the_users_rules_and_changes_none_of_them(run, hom
 def test_a_limited_agent_has_no_servers_and_no_say_on_folders_outside_the_project(run, home, use_pack):
     use_pack({"agents/a.md": "---\ndescription: Looks\ntools: Read\n---\nText"})
     run("install", "opencode")
-    agent = header(home / ".config/opencode/agents/a.md")
+    agent = parsed(home / ".config/opencode/agents/a.md")
     assert decision(agent, "external_directory", "/*") is decision(agent, "read", "a") is None
     tools = [f"{'s' * server}_{'t' * tool}" for server in range(1, 13) for tool in range(1, 13)]
     assert {decision(agent, tool, "*") for tool in tools} == {"deny"}
@@ -84,7 +76,7 @@ def test_such_an_agent_is_read_with_the_same_limits(run, home, use_pack):
     run("install", "opencode")
     use_pack({"agents/a.md": (home / ".config/opencode/agents/a.md").read_text()})
     run("install", "claude")
-    denied = header(home / ".claude/agents/a.md")["disallowedTools"].split(", ")
+    denied = parsed(home / ".claude/agents/a.md")["disallowedTools"].split(", ")
     assert {"Grep", "Write", "Edit"} <= {*denied} and not {"Read", "Bash"} & {*denied}
     assert [tool for tool in denied if "mcp" in tool] == ["mcp__*"]
 

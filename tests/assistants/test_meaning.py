@@ -108,17 +108,14 @@ def as_files(assistant, set_up):
     documents = {}
     for kind, document in set_up.items():
         documents.setdefault(oracle.file_of(assistant, kind), {}).update(document)
-    for path, document in documents.items():
-        if path.endswith((".json", ".toml")):
-            yield path, json.dumps(document) if path.endswith(".json") else tomlkit.dumps(document)
-        else:
-            body = document.pop("body")
-            yield (
-                path,
-                "---\n"
-                + "".join(f"{key}: {json.dumps(value)}\n" for key, value in document.items())
-                + f"---\n{body}\n",
-            )
+    return {path: as_text(path, document) for path, document in documents.items()}
+
+
+def as_text(path, document):
+    if "body" not in document:
+        return tomlkit.dumps(document) if path.endswith(".toml") else json.dumps(document)
+    header = "".join(f"{key}: {json.dumps(value)}\n" for key, value in document.items() if key != "body")
+    return (f"---\n{header}---\n" if header else "") + f"{document['body']}\n"
 
 
 def empty(folder):
@@ -126,19 +123,27 @@ def empty(folder):
     folder.mkdir()
 
 
+def move_into_a_pack(run, home, tmp_path, assistant, files):
+    """Leave a home that has nothing but a pack, imported from these files."""
+    empty(home)
+    empty(tmp_path)
+    write(home, files)
+    run("import", assistant, tmp_path / "mine")
+    empty(home)
+    write(config_folder(), {"packs.toml": f"[packs.mine]\npath = '{tmp_path / 'mine'}'\n"})
+
+
 @pytest.mark.parametrize("source", ASSISTANTS)
 @settings(max_examples=15, phases=[Phase.generate])  # shrinking whole runs takes minutes
 @given(data=st.data())
 def test_a_set_up_goes_back_whole_and_gains_nothing_elsewhere(run, home, tmp_path, source, data):
     mine = data.draw(set_ups(source))
-    empty(home)
-    empty(tmp_path)
-    write(home, dict(as_files(source, mine)))
-    run("import", source, tmp_path / "mine")
-    empty(home)
-    write(config_folder(), {"packs.toml": f"[packs.mine]\npath = '{tmp_path / 'mine'}'\n"})
+    always_on = {oracle.INSTRUCTIONS[source]: "ALWAYS-ON"} if source in oracle.INSTRUCTIONS else {}
+    move_into_a_pack(run, home, tmp_path, source, as_files(source, mine) | always_on)
     run("install", "--all", "--allow-programs")
 
+    for path, text in always_on.items():
+        assert (home / path).read_text().count(text) == 1
     for kind, document in mine.items():
         back = oracle.load(home, source, kind)
         assert ({key: back[key] for key in document} if kind in ("server", "hook") else back) == document
