@@ -77,8 +77,9 @@ def set_ups(assistant):
         "instructions": lambda: st.just({"body": "ALWAYS-ON"}),
         "agent": lambda: agents(assistant),
         "rule": lambda: table(scope | {"body": TEXT}),
-        "command": lambda: table(
-            {"description": "Ships", "body": command}, **{key: st.just(keys[key]) for key in keys}
+        "command": lambda: st.one_of(
+            table({"description": "Ships", "body": body}, **hidden | {key: st.just(keys[key]) for key in keys})
+            for body in (command, "Ship $ARGUMENTS")
         ),
         "skill": lambda: table(
             {"name": "s", "description": "Notes", "body": TEXT}, metadata=st.just({"n": 1}), **hidden

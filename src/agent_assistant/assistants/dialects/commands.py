@@ -13,21 +13,26 @@ from agent_assistant.assistants.wanted import File, Output
 from agent_assistant.content.items import Command
 
 HIDDEN = "disable-model-invocation"
+ARGUMENTS = "$ARGUMENTS"
+ONLY_A_WORD = "only_a_word"  # in `as_written`: its own assistant does not fill that in
 # Each pattern starts with a plain character, which lets the search skip ahead to it.
 INLINE_SHELL = re.compile(r"!(?<!\S!)`[^`\n]+`")
 NUMBERED_ARGUMENT = re.compile(r"\$(?:ARGUMENTS\[\d|\d(?![\d,.]))")
 
 
 def read(header: Header, path: str, shared: dict[str, Any]) -> Command:
-    is_hidden = header.flag(HIDDEN)
+    is_hidden, written = header.flag(HIDDEN), dict[str, Any]()
     if origin := shared.get("origin"):
-        shared["body"] = shared["body"].replace(spec_of(origin).arguments, "$ARGUMENTS")
+        theirs, body = spec_of(origin).arguments, shared["body"]
+        shared["body"] = body.replace(theirs, ARGUMENTS)
+        if path.endswith(".md"):
+            written = {HIDDEN: is_hidden, ONLY_A_WORD: ARGUMENTS in body and theirs not in body}
     return Command(
         **shared,
         argument_hint=header.text("argument-hint"),
         allowed_tools=header.words("allowed-tools", spaces=True) or (),
         extra=header.rest,
-        as_written={HIDDEN: is_hidden} if shared.get("origin") and path.endswith(".md") else {},
+        as_written=written,
     )
 
 
@@ -41,6 +46,8 @@ def write(command: Command, target: Target) -> list[Output]:
         HIDDEN: None if command.is_for_the_model_in(target.name) else True,
     }
     header = {"description": command.description} | {key: value for key, value in own.items() if key in table.keeps}
+    if command.origin == target.name and command.as_written.get(HIDDEN) is not None:
+        header.setdefault(HIDDEN, command.as_written[HIDDEN])
     draft = _draft(command, header, target)
     path = f"{target.paths['command']}/{name.replace(':', '/')}{table.extension}"
     return [File(path, syntax.dump(table.dialect, "command", draft.fields, draft.body))]
@@ -71,8 +78,9 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     is_anothers_toml = command.origin and command.source.endswith(".toml") and not draft.is_going_back
     if is_anothers_toml and re.search(r"[!@]\{", command.body):
         draft.note(f"only {spec_of(command.origin).title} expands its `!{{...}}` and `@{{...}}`")
-    if "$" in draft.body:  # a search for one character is many times quicker
-        draft.body = draft.body.replace("$ARGUMENTS", spec.arguments)
+    stays_a_word = draft.is_going_back and spec.command.dialect == "markdown" and command.as_written.get(ONLY_A_WORD)
+    if "$" in draft.body and not stays_a_word:  # a search for one character is many times quicker
+        draft.body = draft.body.replace(ARGUMENTS, spec.arguments)
     return draft
 
 
