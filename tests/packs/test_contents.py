@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from agent_assistant.assistants.known import built_in
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import TEMPLATES
 from agent_assistant.content.read import bounds, tree
@@ -351,3 +352,9 @@ def test_in_a_project_an_item_that_one_assistant_must_rename_has_that_name_in_al
     run("install", "claude", "codex", "copilot", "cursor", "--project")
     assert [path.name for path in Path().glob(".*/skills/*")] == ["release-notes-skill"] * 4
     assert [path.name.split(".")[0] for path in Path().glob(".*/agents/*")] == ["research-agent"] * 4
+
+
+@pytest.mark.parametrize("folder", sorted({spec.pack_folder for spec in built_in().values()} - {""}))
+def test_a_pack_may_be_nothing_but_one_assistants_folder(run, use_pack, folder):
+    use_pack({f"{folder}/rules/style.md": "Be plain."})
+    assert "style" in run("list", "rules").output

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from agent_assistant.assistants.known import built_in, name_of
+from agent_assistant.assistants.sharing import SHARED
 
 WRITTEN_FOR = "written-for.toml"  # a pack's own word on it: for each assistant, the globs of its files
 
@@ -31,6 +32,11 @@ def _by_ending() -> list[tuple[str, str, str]]:
 @cache
 def _by_folder() -> dict[str, str]:
     return {one.pack_folder: one.name for one in built_in().values() if one.pack_folder}
+
+
+def set_up_folders() -> set[str]:
+    """Those in which a repository keeps what it gives its assistants, each with its slash."""
+    return {f"{folder}/" for folder in (".rulesync", SHARED, *_by_folder())}
 
 
 def makers_of(plugin: str, paths: Container[str]) -> tuple[str, ...]:

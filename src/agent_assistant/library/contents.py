@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants.origins import maker_of
+from agent_assistant.assistants.origins import maker_of, set_up_folders
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.content.items import Note
@@ -215,7 +215,7 @@ class Contents:
     @cached_property
     def _guessed(self) -> list[Found]:
         bases = {entry.base for entry in self.entries if entry.base} | {""}
-        return guess_items(self.tree, bases, templated=self.templated)
+        return guess_items(self.tree, bases, set_up_folders(), templated=self.templated)
 
     def _beside_the_plugins(self) -> list[Found]:
         if self.templated and self.selection.plugin:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.reading import read_item
 from agent_assistant.assistants.known import BrokenSpec, default_name
-from agent_assistant.assistants.origins import WRITTEN_FOR, makers_of, origin_of
+from agent_assistant.assistants.origins import WRITTEN_FOR, makers_of, origin_of, set_up_folders
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import COMPOSED, TEMPLATES
@@ -20,7 +20,7 @@ from agent_assistant.base.text import encodable
 from agent_assistant.content.items import BUILTIN, Agent, Asset, Item, Note, Skill, slug
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read import frontmatter
-from agent_assistant.content.read.layouts import ASSISTANT_FOLDERS, Found
+from agent_assistant.content.read.layouts import Found
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen.invisible import visible
 from agent_assistant.content.screen.plain import is_plain
@@ -218,7 +218,7 @@ class Pack:
         from agent_assistant.assistants.dialects import hooks, roots
 
         plugin = roots.Plugin(self.tree.locate(found.base).rstrip("/\\"), makers_of(found.base, self.tree.sizes))
-        if not found.plugin and found.base[:-1] in ASSISTANT_FOLDERS and not roots.is_mentioned(text):
+        if not found.plugin and found.base in set_up_folders() and not roots.is_mentioned(text):
             plugin = roots.Plugin(self.tree.root, inner=found.base)  # a repository's paths start from its top
         if self.name == BUILTIN:
             plugin, provenance["origin"] = roots.Plugin(), default_name()

@@ -30,10 +30,6 @@ KIND_OF_FILE = {
 }
 PERMISSIONS = r"(?:[^/]+\.)?permissions\.(?:toml|jsonc?|rules)|rules/[^/]+\.rules|policies/[^/]+\.toml"
 SETTINGS = ("settings.json", "cli.json")
-ASSISTANT_FOLDERS = (
-    *(".rulesync", ".claude", ".github", ".cursor", ".gemini", ".codex", ".agents"),
-    *(".opencode", ".kilo", ".qwen", ".factory", ".kimi-code", ".goose", ".kiro", ".junie"),
-)
 INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md", "copilot-instructions.md")
 PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|contributing|code.of.conduct)(\.[\w-]+)*\.md$")
 NOT_CONTENT = frozenset({"docs", "test", "tests", "fixtures", "examples"})
@@ -51,8 +47,8 @@ class Found(Struct, frozen=True):
     fault: str = ""  # why it cannot be read
 
 
-def guess_items(tree: Tree, bases: set[str], *, templated: bool) -> list[Found]:
-    """`bases` are the folders that each have a layout of their own."""
+def guess_items(tree: Tree, bases: set[str], set_ups: set[str], *, templated: bool) -> list[Found]:
+    """`bases` are the folders that each have a layout of their own. `set_ups` are those that assistants read."""
     if tree.below(".rulesync"):
         bases = {".rulesync/"}  # the rest of such a repository is generated from this folder
     found = _without_aliases(tree, list(_classify(tree, bases, templated)))
@@ -60,7 +56,7 @@ def guess_items(tree: Tree, bases: set[str], *, templated: bool) -> list[Found]:
         return [top, *_beside_a_top_skill([item for item in found if item is not top])]
     if not any(item.kind not in ("server", "permission") and not item.guessed for item in found) and bases == {""}:
         # Beside a collection, `.claude/` and the like are its maintainers' own set-up. Alone, they are the content.
-        found += _classify(tree, {f"{folder}/" for folder in ASSISTANT_FOLDERS}, templated)
+        found += _classify(tree, set_ups, templated)
     if all(item.guessed or item.kind == "permission" for item in found):
         found += skills_in_dot_folders(tree, templated=templated)
     if any(item.kind == "agent" and not item.guessed for item in found):
