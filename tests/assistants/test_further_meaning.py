@@ -11,7 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from tests.assistants import further_oracle, oracle
 from tests.files import write
 from tests.system import needs_sh
@@ -55,7 +55,7 @@ SERVERS = {
 
 
 def root(name):
-    return listing_of(name).user_root()
+    return spec_of(name).user_root()
 
 
 def header(file):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_assistant.assistants.known import built_in, listing_of, well_known
+from agent_assistant.assistants.known import built_in, spec_of, well_known
 from tests.assistants.further_oracle import last_match, parsed
 from tests.files import commit, snapshot, write
 from tests.system import WINDOWS
@@ -28,7 +28,7 @@ def decision(config, tool, text):
 
 
 def config_of(name, file):
-    return json.loads((listing_of(name).user_root() / file).read_text())
+    return json.loads((spec_of(name).user_root() / file).read_text())
 
 
 @pytest.mark.parametrize("name", [name for name in built_in() if name not in well_known()])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_assistant.assistants.known import all_names, listing_of, well_known
+from agent_assistant.assistants.known import all_names, spec_of, well_known
 from tests.files import SMALL_PACK, commit, snapshot, write
 from tests.system import WINDOWS, program
 
@@ -144,4 +144,4 @@ def test_a_variable_above_the_root_moves_it(run, pack, tmp_path, monkeypatch):
     run("install", "opencode")
     config = json.loads((tmp_path / "xdg/opencode/opencode.json").read_text())
     assert config["instructions"] == [(tmp_path / "xdg/opencode/agent-assistant/*.md").as_posix()]
-    assert listing_of("goose").user_root() == tmp_path / "xdg/goose"
+    assert spec_of("goose").user_root() == tmp_path / "xdg/goose"

@@ -37,7 +37,7 @@ def built_in() -> dict[str, Spec]:
 
 def well_known() -> list[str]:
     """Those that packs are commonly written for. A file that does not say whose it is, is read in their words."""
-    return [name for name, listing in built_in().items() if not listing.only_if_found]
+    return [name for name, spec in built_in().items() if not spec.only_if_found]
 
 
 def default_name() -> str:
@@ -59,15 +59,15 @@ def usual_names() -> list[str]:
 def likely_names() -> list[str]:
     """The usual ones, and any other that is on this machine."""
     usual = usual_names()
-    return [name for name in all_names() if name in usual or listing_of(name).is_on_machine()]
+    return [name for name in all_names() if name in usual or spec_of(name).is_on_machine()]
 
 
 def name_of(alias: str) -> str | None:
     """The name of the assistant that is called this, in any letter case."""
     word = alias.lower()
-    for listing in built_in().values():
-        if word == listing.name or word in listing.aliases:
-            return listing.name
+    for spec in built_in().values():
+        if word == spec.name or word in spec.aliases:
+            return spec.name
     own = [name for name in all_names() if name not in built_in()]
     if word in own:
         return word
@@ -88,10 +88,6 @@ def parse_names(words: Iterable[str], every: Callable[[], Iterable[str]] = all_n
 
 def folder_of(name: str) -> Path:
     return CODE_ASSISTANTS / name if name in built_in() else config_folder() / "assistants" / name
-
-
-def listing_of(name: str) -> Spec:
-    return spec_of(name)
 
 
 def spec_of(name: str) -> Spec:

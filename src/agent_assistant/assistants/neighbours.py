@@ -10,7 +10,7 @@ from agent_assistant.content.items import Command, Item, Rule, Skill
 
 
 def keepers_at_home() -> list[str]:
-    return [name for name, listing in built_in().items() if listing.root == SHARED]
+    return [name for name, spec in built_in().items() if spec.root == SHARED]
 
 
 def affected_at_home(changing: Collection[str], staying: Collection[str]) -> list[str]:

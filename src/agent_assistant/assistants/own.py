@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_assistant.assistants.known import all_names, listing_of
+from agent_assistant.assistants.known import all_names, spec_of
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.base.atomic import TEMPORARY
@@ -120,7 +120,7 @@ def _skill_files(root: Path, folder: str, ours: Container[str], depth: int = MAX
 def own_skills() -> list[Skill]:
     """The skills in every assistant's home, one of each name. Hidden ones are commands, not skills."""
     skills: dict[str, Skill] = {}
-    for name in (name for name in all_names() if listing_of(name).user_root().is_dir()):
+    for name in (name for name in all_names() if spec_of(name).user_root().is_dir()):
         for skill in own_items(Target(name), "skill"):
             if isinstance(skill, Skill) and not skill.extra.get("disable-model-invocation"):
                 skills.setdefault(skill.name, skill)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from agent_assistant.assistants.known import all_names, listing_of, usual_names
+from agent_assistant.assistants.known import all_names, spec_of, usual_names
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import APP
 from agent_assistant.cli import doctor_seats, plans, scope
@@ -62,7 +62,7 @@ def _examine(outcome: Outcome, name: str) -> dict[str, Any]:
     goal, plan = outcome.goals.get(name), outcome.plan
     return {
         "assistant": name,
-        "found": listing_of(name).is_on_machine(),
+        "found": spec_of(name).is_on_machine(),
         "installed": bool(goal),
         "context_bytes": doctor.context_bytes(goal.target, outcome.items(name)) if goal else None,
         "error": outcome.error or None,

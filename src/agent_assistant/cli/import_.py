@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from agent_assistant.assistants.known import listing_of, parse_names
+from agent_assistant.assistants.known import parse_names, spec_of
 from agent_assistant.base.errors import Failure, UsageError
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import count, echo_json, json_option
@@ -53,7 +53,7 @@ def _from_home(assistant: str, path: Path, as_json: bool) -> None:
     if as_json:
         _echo_data(found, path, items)
         return
-    click.echo(f"Imported {plans.holdings(item.kind for item in items)} from {listing_of(names[0]).title} into {path}")
+    click.echo(f"Imported {plans.holdings(item.kind for item in items)} from {spec_of(names[0]).title} into {path}")
     _echo_notes(found)
     click.echo(f"Read it before you share it. Run `agent-assistant pack add {path}` to use it.")
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 import msgspec
 
-from agent_assistant.assistants.known import all_names, listing_of
+from agent_assistant.assistants.known import all_names, spec_of
 from agent_assistant.assistants.own import assistants_in
 from agent_assistant.base.errors import UsageError
 from agent_assistant.cli import plans, scope
@@ -73,7 +73,7 @@ def _offer(job: Job) -> list[str]:
     if job.project and installed:
         return installed
     known = [*installed, *(assistants_in(job.repository) if job.project else ())]
-    found = [name for name in all_names() if name in known or listing_of(name).is_on_machine()]
+    found = [name for name in all_names() if name in known or spec_of(name).is_on_machine()]
     if not found:
         raise UsageError(f"No assistant was found on this machine. Name one of: {', '.join(all_names())}.")
     if not scope.can_ask():

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from agent_assistant.assistants.known import all_names, listing_of
+from agent_assistant.assistants.known import all_names, spec_of
 from agent_assistant.base.errors import unknown
 from agent_assistant.cli import scope
 from agent_assistant.cli.output import echo_json, echo_table, escaped, json_option
@@ -49,8 +49,8 @@ def _assistants(job: Job) -> list[dict[str, str]]:
     return [
         {
             "name": name,
-            "title": listing_of(name).title,
-            "state": "installed" if name in installed else "found" if listing_of(name).is_on_machine() else "not found",
+            "title": spec_of(name).title,
+            "state": "installed" if name in installed else "found" if spec_of(name).is_on_machine() else "not found",
             "root": job.root(name).show(),
         }
         for name in all_names()

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.rules import folders_of
 from agent_assistant.assistants.hub import Hub
-from agent_assistant.assistants.known import default_name, likely_names, listing_of
+from agent_assistant.assistants.known import default_name, likely_names, spec_of
 from agent_assistant.assistants.render import context_cost
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import is_meant_for, is_served_by_hub
@@ -113,7 +113,7 @@ def _item(item: Item, target: Target) -> dict[str, Any]:
 
 
 def echo_items(summary: dict[str, Any]) -> None:
-    click.echo(f"Each figure is the bytes that an item adds to every request in {listing_of(default_name()).title}.")
+    click.echo(f"Each figure is the bytes that an item adds to every request in {spec_of(default_name()).title}.")
     for plugin in [{"name": ""}, *summary["plugins"]]:
         items = [item for item in summary["items"] if item["plugin"] == plugin["name"]]
         if plugin["name"]:
@@ -130,7 +130,7 @@ def echo_items(summary: dict[str, Any]) -> None:
 def echo_summary(summary: dict[str, Any], *, in_full: bool, whole_programs: bool = False) -> None:
     holds = plans.holdings(item["kind"] for item in summary["items"])
     click.echo(f"{click.style(summary['name'], bold=True)} holds {holds}")
-    sizes = {listing_of(name).title: one["context_bytes"] for name, one in summary["assistants"].items()}
+    sizes = {spec_of(name).title: one["context_bytes"] for name, one in summary["assistants"].items()}
     costs = ", ".join(f"{title} {size:,}" for title, size in sizes.items() if size is not None)
     if costs:
         click.echo(f"  Bytes that it would add to every request: {costs}")
@@ -139,5 +139,5 @@ def echo_summary(summary: dict[str, Any], *, in_full: bool, whole_programs: bool
     plans.echo_notes(msgspec.convert(summary["notes"], list[Note]), most=None if in_full else 3)
     for name, one in summary["assistants"].items():
         if in_full and one["notes"]:
-            click.secho(listing_of(name).title, bold=True)
+            click.secho(spec_of(name).title, bold=True)
             plans.echo_notes(msgspec.convert(one["notes"], list[Note]), most=None)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.cli.output import count, escaped
 from agent_assistant.content.items import Note
 from agent_assistant.install.plan.model import Plan, Step
@@ -69,7 +69,7 @@ def place(plan: Plan) -> str:
 
 
 def echo_heading(name: str, text: str) -> None:
-    click.echo(f"{click.style(listing_of(name).title, bold=True)}: {text}")
+    click.echo(f"{click.style(spec_of(name).title, bold=True)}: {text}")
 
 
 def echo_steps(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:
@@ -124,7 +124,7 @@ def _some(labels: list[str], most: int | None) -> str:
 
 
 def echo_error(outcome: Outcome) -> None:
-    who = f"{listing_of(outcome.names[0]).title}: " if len(outcome.names) == 1 else ""
+    who = f"{spec_of(outcome.names[0]).title}: " if len(outcome.names) == 1 else ""
     click.echo(f"Error: {who}{outcome.error}", err=True)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from agent_assistant.assistants.known import ALL, all_names, likely_names, listing_of, parse_names
+from agent_assistant.assistants.known import ALL, all_names, likely_names, parse_names, spec_of
 from agent_assistant.base.errors import UsageError
 from agent_assistant.cli.output import escaped
 from agent_assistant.install.service import Job
@@ -27,7 +27,7 @@ def _project(ctx: click.Context, param: click.Parameter, asked: bool) -> Path | 
 
 def _is_the_users_own(folder: Path) -> bool:
     """An assistant's root is often a git repository, but the record in it is the home's."""
-    roots = [os.path.realpath(listing_of(name).user_root()) for name in all_names()]
+    roots = [os.path.realpath(spec_of(name).user_root()) for name in all_names()]
     return Path.home().resolve().is_relative_to(folder) or str(folder) in roots
 
 

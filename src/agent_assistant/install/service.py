@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from agent_assistant.assistants import neighbours
-from agent_assistant.assistants.known import all_names, listing_of, parse_names, usual_names
+from agent_assistant.assistants.known import all_names, parse_names, spec_of, usual_names
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Wanted
 from agent_assistant.base.errors import Failure
@@ -79,7 +79,7 @@ class Job:
         approve: Approve = lambda item, runs: False,
     ) -> None:
         self.project, self.force, self.add, self.drop, self.approve = project, force, add, drop, approve
-        self._folder_of = cache(lambda name: listing_of(name).user_root())
+        self._folder_of = cache(lambda name: spec_of(name).user_root())
 
     @cached_property
     def registry(self) -> Registry:
@@ -118,7 +118,7 @@ class Job:
     def root(self, name: str) -> Root:
         if self.project:
             return Root(self.project, is_project=True)
-        return Root(self._folder_of(name), beside=listing_of(name).beside)
+        return Root(self._folder_of(name), beside=spec_of(name).beside)
 
     def installed(self) -> list[str]:
         if not self.project:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.runner.seats.clis.project_choice import address, refusal, starts
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.workspace.git import ask_repository, repository_top
@@ -16,7 +16,7 @@ DEFAULTS = {"ANTHROPIC_BASE_URL": "https://api.anthropic.com"}
 
 
 def require_same_provider(folder: Path) -> None:
-    user_file = listing_of("claude").user_root() / "settings.json"
+    user_file = spec_of("claude").user_root() / "settings.json"
     for start in starts(folder):
         wanted = {name: (value, file) for file in _settings_files(start) for name, value in _routing(file).items()}
         if not wanted:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomli
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.base.secret_paths import SECRET_PATH_GLOBS
 from agent_assistant.runner.seats.clis.headless import Cli, dig, edited_files, events, last_event, total
 from agent_assistant.runner.seats.contract import Answer, Request
@@ -72,7 +72,7 @@ def _windows_sandbox() -> list[str]:
     if sys.platform != "win32":
         return []
     with suppress(OSError, ValueError):
-        config = tomli.loads((listing_of("codex").user_root() / "config.toml").read_text(encoding="utf-8-sig"))
+        config = tomli.loads((spec_of("codex").user_root() / "config.toml").read_text(encoding="utf-8-sig"))
         if dig(config, "windows", "sandbox") or dig(config, "features", "elevated_windows_sandbox"):
             return []
     return ["windows.sandbox='unelevated'"]
@@ -90,7 +90,7 @@ def _mentioned_skills_off(request: Request) -> str:
 
 def _skill_files(project: Path) -> Iterator[Path]:
     project = project.absolute()
-    homes = [listing_of("codex").user_root(), Path("/etc/codex")]
+    homes = [spec_of("codex").user_root(), Path("/etc/codex")]
     homes += [base / name for base in (Path.home(), project, *project.parents) for name in (".agents", ".codex")]
     seen = set()
     for home in homes:

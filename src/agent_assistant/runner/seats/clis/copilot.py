@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.base.process import scratch_folder
 from agent_assistant.base.secret_paths import SECRET_GLOBS, SECRET_PATH_GLOBS
 from agent_assistant.runner.seats.clis.headless import (
@@ -57,7 +57,7 @@ class Copilot(Cli):
         """A project can choose no server, but the model says whose servers GitHub passes the code to."""
         if self.argument or os.environ.get("COPILOT_MODEL"):
             return
-        user, top = listing_of("copilot").user_root(), repository_top(request.folder.resolve()) or request.folder
+        user, top = spec_of("copilot").user_root(), repository_top(request.folder.resolve()) or request.folder
         own = merged(read_choices(user / "config.json"), read_choices(user / "settings.json"))
         choices = read_each(top / ".github/copilot/settings.json", top / ".github/copilot/settings.local.json")
         advice = copy_or_name(user / "settings.json", "copilot:MODEL")
@@ -108,7 +108,7 @@ def _executor_flags(request: Request) -> list[str]:
 
 
 def _stand_in_home(scratch: Path) -> dict[str, str]:
-    user, home = listing_of("copilot").user_root(), scratch / "home"
+    user, home = spec_of("copilot").user_root(), scratch / "home"
     home.mkdir()
     for name in ("config.json", "settings.json"):
         write_json(home / name, read_settings(user / name, without=GRANTS))

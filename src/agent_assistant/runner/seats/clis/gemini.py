@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any, ClassVar
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.base.formats import toml
 from agent_assistant.base.process import Finished, scratch_folder
 from agent_assistant.base.secret_paths import SECRET_GLOBS
@@ -53,7 +53,7 @@ class Gemini(Cli):
         require_same_provider(request.folder)
 
     def take_turn(self, request: Request) -> Answer:
-        user = listing_of("gemini").user_root()
+        user = spec_of("gemini").user_root()
         with scratch_folder() as scratch, keeping_logins(user, scratch / ".gemini", LOGIN_FILES):
             env = _stand_in_home(scratch, _policy(request))
             # On stdin, each @word would be taken for a file to include.
@@ -88,7 +88,7 @@ def _last_message(done: Finished) -> str:
 def _stand_in_home(scratch: Path, policy: list[dict[str, Any]]) -> dict[str, str]:
     from dotenv import dotenv_values
 
-    user = listing_of("gemini").home()
+    user = spec_of("gemini").home()
     home = scratch / ".gemini"
     (home / "policies").mkdir(parents=True)
     rules, _ = toml.editor.write_all(b"", {("rule",): json.dumps(policy)}, undo="")

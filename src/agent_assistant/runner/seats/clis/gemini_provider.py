@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.runner.seats.clis import project_choice
 from agent_assistant.runner.seats.clis.headless import dig
 from agent_assistant.runner.seats.clis.project_choice import Route, Settings, address, merged, read_choices
@@ -13,13 +13,13 @@ API_KEY = "gemini-api-key"
 
 
 def own_env_file() -> Path:
-    user = listing_of("gemini").home()
+    user = spec_of("gemini").home()
     return user / ".gemini/.env" if (user / ".gemini/.env").is_file() else user / ".env"
 
 
 def require_same_provider(project: Path) -> None:
     """A model that the seat names changes nothing here: the same names are served under each login."""
-    user = listing_of("gemini").user_root()
+    user = spec_of("gemini").user_root()
     own = merged(read_choices(user / "settings.json"), read_choices(own_env_file()))
     advice = f"copy that choice to {user}, and resume. Or use another seat."
     for start in project_choice.starts(project):

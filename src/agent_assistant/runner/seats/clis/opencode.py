@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.base import jsonc
 from agent_assistant.base.process import Finished, run_process
 from agent_assistant.runner.seats.clis.headless import (
@@ -56,7 +56,7 @@ class OpenCode(Cli):
     def require_same_provider(self, request: Request) -> None:
         if self.argument:
             return
-        advice = copy_or_name(listing_of("opencode").user_root() / "opencode.json", "opencode:PROVIDER/MODEL")
+        advice = copy_or_name(spec_of("opencode").user_root() / "opencode.json", "opencode:PROVIDER/MODEL")
         for choices in filter(None, map(project_choices, starts(request.folder))):
             require_same_route(route, self._settings(request), choices, advice, _inline())
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.runner.seats.clis.headless import dig
 from agent_assistant.runner.seats.clis.stand_in_home import read_settings
 from agent_assistant.runner.seats.contract import SeatFailed
@@ -30,7 +30,7 @@ def _last_used() -> str | None:
 
 def replaced_tools() -> list[str]:
     """A script that is named like a reading tool takes its place and its permission, and may do anything."""
-    homes = (listing_of("opencode").user_root(), Path.home() / ".opencode", os.environ.get("OPENCODE_CONFIG_DIR"))
+    homes = (spec_of("opencode").user_root(), Path.home() / ".opencode", os.environ.get("OPENCODE_CONFIG_DIR"))
     folders = [Path(home, name) for home in homes if home for name in ("tool", "tools")]
     scripts = {script.stem for folder in folders for script in folder.glob("*.[jt]s")}
     return [tool for tool in ("read", "grep", "glob") if tool in scripts]

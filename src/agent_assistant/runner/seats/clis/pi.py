@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import ClassVar
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.runner.seats.clis.headless import Cli, check_commands, dig, edited_files, events, total, total_cost
 from agent_assistant.runner.seats.clis.project_choice import (
     Route,
@@ -42,7 +42,7 @@ class Pi(Cli):
     def require_same_provider(self, request: Request) -> None:
         if self.argument:
             return
-        own = listing_of("pi").user_root() / "settings.json"
+        own = spec_of("pi").user_root() / "settings.json"
         advice = copy_or_name(own, "pi:PROVIDER/MODEL")
         for start in starts(request.folder):
             require_same_route(_route, read_choices(own), read_each(start / ".pi/settings.json"), advice)
@@ -70,7 +70,7 @@ class Pi(Cli):
         """The one that the user's settings choose. Pi refuses a --model that it lacks, but would replace this."""
         if self.argument:
             return ""
-        return str(read_settings(listing_of("pi").user_root() / "settings.json").get("defaultProvider") or "")
+        return str(read_settings(spec_of("pi").user_root() / "settings.json").get("defaultProvider") or "")
 
 
 def _route(settings: Settings) -> Route:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_assistant.assistants.known import listing_of
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.runner.seats.clis import project_choice
 from agent_assistant.runner.seats.clis.headless import dig
 from agent_assistant.runner.seats.clis.project_choice import Route, Settings, address, merged, read_choices
@@ -11,7 +11,7 @@ MODELS = ("OPENAI_MODEL", "QWEN_MODEL", "ANTHROPIC_MODEL", "GEMINI_MODEL", "GOOG
 
 
 def require_same_provider(project: Path) -> None:
-    user = listing_of("qwen").user_root()
+    user = spec_of("qwen").user_root()
     own = merged(*map(read_choices, (user / "settings.json", Path.home() / ".env", user / ".env")))
     advice = project_choice.copy_or_name(user, "qwen:MODEL")
     for start in project_choice.starts(project):
