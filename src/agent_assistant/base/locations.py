@@ -14,9 +14,9 @@ CODE_ASSISTANTS = _DATA / "code_assistants"
 
 def shown(path: Path) -> str:
     """As the user knows it. A pack's path has no links left in it, and the home may be one."""
-    for home in (Path.home(), Path.home().resolve()):
-        if path.is_relative_to(home):
-            return f"~/{path.relative_to(home).as_posix()}"
+    home = Path.home()
+    if path.is_relative_to(home) or path.is_relative_to(home := home.resolve()):
+        return f"~/{path.relative_to(home).as_posix()}"
     return str(path) if path.is_absolute() else path.as_posix()
 
 

@@ -25,7 +25,6 @@ from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen.invisible import visible
 from agent_assistant.content.screen.plain import is_plain
 from agent_assistant.content.selection import Selection, item_names
-from agent_assistant.library.candidates import passed_by
 from agent_assistant.library.contents import Contents
 
 if TYPE_CHECKING:
@@ -129,6 +128,10 @@ class Pack:
 
     @cached_property
     def _passed_by(self) -> set[Found]:
+        if self.selection.takes_all:
+            return set()
+        from agent_assistant.library.candidates import passed_by
+
         return passed_by(self.contents)
 
     def _items_in(self, kind: str, found: Found, *, skim: bool = False) -> list[Item]:

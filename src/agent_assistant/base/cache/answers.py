@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from agent_assistant import __version__
 from agent_assistant.base.cache.folders import answers_folder, is_private
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from agent_assistant.base.cache.watch import Watch
 
 
-class Answer(NamedTuple):
-    output: bytes
-    exit_code: int
+class Answer:
+    def __init__(self, output: bytes, exit_code: int) -> None:
+        self.output, self.exit_code = output, exit_code
 
     def repeat(self) -> None:
         """Ends the program. If the output cannot be written, it is left to a full run to fail in the usual way."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import END, START
+from agent_assistant.base.locations import shown
 from agent_assistant.base.reading import read_bytes
 
 RECORD = ".agent-assistant.json"
@@ -41,8 +42,7 @@ class Root:
         """The path as the user knows it."""
         if self.is_project:
             return path or "."
-        full = Path(self.locate(path))
-        return f"~/{full.relative_to(Path.home()).as_posix()}" if full.is_relative_to(Path.home()) else str(full)
+        return shown(Path(self.locate(path)))
 
     def read(self, path: str, likely_size: int = 0) -> bytes | None:
         try:
