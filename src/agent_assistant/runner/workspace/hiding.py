@@ -14,7 +14,7 @@ from agent_assistant.base.secrets import Secret, hide_values, occurrences
 from agent_assistant.base.text import decoded
 
 MOST_ENTRIES = 200_000  # looked at in the search for .env files, nearest first
-NOT_THE_PROJECTS = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache"}
+NOT_THE_PROJECTS = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".cache", ".snapshots"}
 LARGEST_ENV_FILE = 1 << 20  # bytes
 
 
