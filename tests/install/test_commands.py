@@ -220,7 +220,7 @@ def test_diff_all_shows_the_files_that_install_all_writes(run, home, pack):
 
 
 def test_a_broken_spec_is_not_blamed_on_the_item_that_was_being_read(run, use_pack):
-    use_pack({"skills/notes/SKILL.md": "---\ndescription: Notes\nodd:\n  model: small\n---\nText"})
+    use_pack({"skills/notes/SKILL.md": "---\ndescription: Notes\nanother:\n  model: small\n---\nText"})
     write(config_folder(), {"assistants/odd/assistant.toml": "not a spec"})
     error = run("list", "skills", exit=1).stderr
     assert "assistant.toml cannot be used" in error
