@@ -238,6 +238,16 @@ def test_a_failing_check_is_repeated_as_failing(home):
     assert ("edited" in output, code) == (True, 1)
 
 
+def test_a_file_named_after_pythons_own_cache_is_watched(home):
+    status, install = make_home(home)
+    write(home, {"team/skills/notes/about-__pycache__.md": "Delete it.\n"})
+    start(*install)
+    settle(status)
+    assert repeated(*status)
+    write(home, {".claude/skills/notes/about-__pycache__.md": "Edited"})
+    assert repeated(*status) is None
+
+
 def test_it_is_not_trusted_across_a_setting_or_a_version(home, monkeypatch):
     status, _ = make_home(home)
     settle(status)

@@ -161,7 +161,7 @@ def _on_event(event: str, args: tuple[Any, ...]) -> None:
         return
     if event == "open" and not args[2] & WRITING:
         path = _text(args[0])
-        if "__pycache__" not in path:  # `note_code` speaks for the sources of compiled modules
+        if not (path.endswith(".pyc") and "__pycache__" in path):  # `note_code` speaks for a module's source
             watch.note(path)
     elif sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
         return  # it lists folders of modules, and writes compiled ones
