@@ -209,8 +209,10 @@ def test_each_way_to_run_code_needs_consent_for_its_content(run, home, use_pack,
     assert snapshot(home / ".claude") == agreed
 
 
-def test_a_grant_in_a_spelling_that_we_do_not_read_is_not_passed_on(run, home, use_pack):
-    use_pack(manifest() | {"commands/a.md": "---\n'allowed-tools': Bash\ndescription: A\n---\nText"})
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("key", ["'allowed-tools'", '? "allow\\\n  ed-tools"\n'])
+def test_a_grant_in_a_spelling_that_we_do_not_read_is_not_passed_on(run, home, use_pack, key, end):
+    use_pack(manifest() | {"commands/a.md": f"---\n{key}: Bash\ndescription: A\n---\nText".replace("\n", end)})
     run("install", "claude")
     assert "Bash" not in (home / WHOLE / "commands/a.md").read_text()
 

@@ -26,7 +26,7 @@ from agent_assistant.install.plugins.sources import Source, inside, is_text, is_
 from agent_assistant.install.programs import grants
 from agent_assistant.install.programs.running import hidden_json
 
-_MAY_GRANT = re.compile(r"(?i)allowed|hooks|mcp.?servers|permission|\\[ux\n]")
+_MAY_GRANT = re.compile(r"(?i)allowed|hooks|mcp.?servers|permission|\\[ux\r\n]")  # an escape can spell any key
 
 
 def other_programs(source: Source, plugin: Plugin) -> list[str]:
