@@ -25,8 +25,20 @@ def edit_text(data: bytes, edit: Callable[[str], str]) -> bytes:
     encoding = encoding_of(data)
     if not encoding:
         return data
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    errors = _lossless(encoding)
     return edit(data.decode(encoding, errors)).encode(encoding, errors)
+
+
+def text_of(content: str | bytes) -> str:
+    """As `edit_text` reads it. Nothing for a binary file."""
+    if isinstance(content, str):
+        return content
+    encoding = encoding_of(content)
+    return content.decode(encoding, _lossless(encoding)) if encoding else ""
+
+
+def _lossless(encoding: str) -> str:
+    return "surrogateescape" if encoding == "utf-8" else "surrogatepass"
 
 
 def encoding_of(data: bytes) -> str:

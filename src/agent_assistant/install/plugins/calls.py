@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from agent_assistant.assistants.render import CALLED_BY_NAME, installed_name
 from agent_assistant.assistants.target import Target
+from agent_assistant.base.text import text_of
 from agent_assistant.content.items import Item
-from agent_assistant.install.plugins.texts import Content, Edit, matches_at, places_of, spliced, text_of
+from agent_assistant.install.plugins.texts import Content, Edit, matches_at, places_of, spliced
 
 AGENTS, SKILLS = ("agent",), ("command", "skill")  # the kinds that share their names
 _NAME = r"\w[\w-]*+(?::\w[\w-]*+)*+"

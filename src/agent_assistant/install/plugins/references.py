@@ -10,9 +10,10 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from agent_assistant.assistants.dialects import roots
+from agent_assistant.base.text import text_of
 from agent_assistant.content.items import Item, Skill
 from agent_assistant.install.plugins.sources import Source, join
-from agent_assistant.install.plugins.texts import matches_at, places_of, text_of
+from agent_assistant.install.plugins.texts import matches_at, places_of
 
 _PATH = r"[\w./@+%-]*"
 _HOME = r"(?P<tilde>~|\$HOME|\$\{HOME\})"

@@ -14,10 +14,10 @@ from urllib.parse import quote
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import SHARED_FOLDER, Output, Part
 from agent_assistant.base.formats import element
+from agent_assistant.base.text import text_of
 from agent_assistant.content.items import Item
 from agent_assistant.install.plugins.references import Reference
 from agent_assistant.install.plugins.sources import Source, inside, is_within, join, paths_of
-from agent_assistant.install.plugins.texts import text_of
 
 
 class SharedFiles:

@@ -4,18 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from agent_assistant.base.text import edit_text, encoding_of
+from agent_assistant.base.text import edit_text
 
 Content = TypeVar("Content", str, bytes)
 Edit = tuple[int, int, str]  # a start and an end, counted in characters, and what goes between them
-
-
-def text_of(content: str | bytes) -> str:
-    """As `edit_text` reads it. Nothing for a binary file."""
-    if isinstance(content, str):
-        return content
-    encoding = encoding_of(content)
-    return content.decode(encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass") if encoding else ""
 
 
 def spliced(content: Content, edits: tuple[Edit, ...]) -> Content:

@@ -32,11 +32,11 @@ class Root:
 
     def locate(self, path: str) -> str:
         """With no `..` left, which would go astray in a root that is a link."""
-        if not path.startswith(("~", "..")):
-            return self._prefix + path
+        if path.startswith(".."):
+            return os.path.normpath(self._prefix + path)
         if path.startswith("~") and f"{self.beside}/".startswith(f"{path}/"):  # that file, or a folder on the way to it
             return os.path.normpath(f"{Path.home()}{path[1:]}")
-        return os.path.normpath(self._prefix + path) if path.startswith("..") else self._prefix + path
+        return self._prefix + path
 
     def show(self, path: str = "") -> str:
         """The path as the user knows it."""
