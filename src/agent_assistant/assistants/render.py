@@ -39,7 +39,7 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
 
 
 def _is_meant_for(item: Item, target: Target) -> bool:
-    if item.targets and not sharing.is_meant_for(item, target.name):
+    if not sharing.is_meant_for(item, target.name):
         target.skip(item, "its `targets` name other assistants")
         return False
     if isinstance(item, Rule) and item.trigger == "always" and item.body == target.own_rules:

@@ -62,8 +62,6 @@ class Agent(Item, frozen=True, kw_only=True):
     @property
     def allowed(self) -> tuple[str, ...] | None:
         """All its limits as one list. A tool that is denied in part, as by `Bash(rm:*)`, is not on it."""
-        if not self.denied and not self.extra:
-            return self.tools
         barred = {tool.partition("(")[0] for tool in self.denied}
         if str(self.extra.get("permissionMode")) == "plan":
             barred.update(WRITING_TOOLS)

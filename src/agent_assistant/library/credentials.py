@@ -6,7 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from agent_assistant.base.secret_paths import has_secret_name, is_env_file, is_secret, is_template
+from agent_assistant.base.secret_paths import is_env_file, is_secret, is_template
 
 
 def holds_credentials(path: str) -> bool:
@@ -15,7 +15,7 @@ def holds_credentials(path: str) -> bool:
 
 @cache  # thousands of files share a few names
 def _is_for_credentials(name: str) -> bool:
-    return name == "settings.local.json" or (has_secret_name(name) and is_secret(name) and not is_template(name))
+    return name == "settings.local.json" or (is_secret(name) and not is_template(name))
 
 
 def is_kept_from_git(folder: str, path: str) -> bool:

@@ -52,7 +52,7 @@ def _wants(plan: Plan, folder: str, files: list[File], owners: tuple[str, ...]) 
 def _recorded_copies(plan: Plan) -> dict[str, list[str]]:
     copies: dict[str, list[str]] = {}
     for path in plan.before.files:
-        if PROGRAMS in path and (folder := copy_folder_of(path)):
+        if folder := copy_folder_of(path):
             copies.setdefault(folder, []).append(path)
     return copies
 

@@ -28,7 +28,7 @@ class Rendering:
 
     def __init__(self, items: list[Item], sources: dict[str, Source], target: Target) -> None:
         """`sources` are all packs, in the order in which they have the right to a name."""
-        self.items = [item.as_seen_by(target.name) if item.sections else item for item in items]
+        self.items = [item.as_seen_by(target.name) for item in items]
         self.sources, self.target = sources, target
         self.whole = self._whole_plugins()
         self.apart = [item for item in self.items if not self._is_in_whole(item)] if self.whole else self.items

@@ -47,7 +47,7 @@ def offer_of_grants(item: Item, target: Target) -> Offer | None:
 
 
 def _granted(item: Item, target: Target) -> Offer | None:
-    found = grants.grants_of(item) if grants.may_have_any(item) else {}
+    found = grants.grants_of(item)
     if not found:
         return None
     ungranted = outputs_of(grants.without(item, {*found}), target)
