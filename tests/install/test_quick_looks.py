@@ -57,10 +57,10 @@ def test_a_file_is_edited_by_characters_and_keeps_its_other_bytes():
 
 def test_an_assistant_keeps_only_the_names_that_it_spells_as_they_are():
     for spec in map(spec_of, built_in()):
-        assert spec.keeps(["an-ordinary-name"])
+        assert spec.leaves_unchanged(["an-ordinary-name"])
         for name in ("a:b", *spec.builtin_commands, *spec.builtin_agents):
             spellings = {spec.command_name(name), spec.skill_name(name), spec.agent_name(name)}
-            assert spellings == {name} or not spec.keeps(["an-ordinary-name", name])
+            assert spellings == {name} or not spec.leaves_unchanged(["an-ordinary-name", name])
 
 
 def test_a_name_is_secret_if_any_glob_fits():

@@ -130,7 +130,7 @@ class Spec(Table, frozen=True, kw_only=True):
     def agent_name(self, name: str) -> str:
         return f"{name}-agent" if name in self.builtin_agents else name
 
-    def keeps(self, names: list[str]) -> bool:
+    def leaves_unchanged(self, names: list[str]) -> bool:
         """Whether the methods above change none of these names, whatever they name."""
         taken = {*self.builtin_commands, *self.peers_commands, *self.builtin_agents}
         return taken.isdisjoint(names) and ":" not in "".join(names)

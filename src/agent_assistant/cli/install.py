@@ -86,7 +86,7 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
         plans.echo_error(outcome)
         return
     for name in outcome.concerned():
-        goal, steps = outcome.goals[name], outcome.off(name)
+        goal, steps = outcome.goals[name], outcome.steps_to_report(name)
         changes, is_new = plans.changes(steps, dry_run=dry_run), name not in plan.before.assistants
         if adopted := sum(name in owners for _, owners in plan.adopted.values()):
             adoption = f"{count(adopted, 'file')} {'to adopt' if dry_run else 'adopted'}"

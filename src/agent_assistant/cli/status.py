@@ -55,7 +55,7 @@ def _report(job: Job, outcome: Outcome) -> bool:
         plans.echo_error(outcome)
         return True
     for name in outcome.concerned():
-        goal, off = outcome.goals[name], outcome.off(name)
+        goal, off = outcome.goals[name], outcome.steps_to_report(name)
         holds = plans.holdings(outcome.kinds(name)) if goal else "not installed, but some is left"
         plans.echo_heading(name, f"{holds}; up to date" if goal and not off and not plan.interrupted else holds)
         # An item can have many entries in one file.

@@ -21,7 +21,7 @@ from agent_assistant.install.state.record import InstallRecord
 from agent_assistant.install.state.root import Root, explain
 from agent_assistant.library.registry import Registry
 
-# `list` needs none of these, `uninstall` only the planner, and a home no repository.
+# `uninstall` needs none of these, and a home no repository.
 if TYPE_CHECKING:
     from agent_assistant.assistants.repository import Repository
     from agent_assistant.install.goals import Goals
@@ -42,8 +42,8 @@ class Outcome(Struct):
     def steps(self, name: str) -> list[Step]:
         return [step for step in self.plan.steps if name in step.owners] if self.plan else []
 
-    def off(self, name: str) -> list[Step]:
-        """Its steps for what is not as it should be."""
+    def steps_to_report(self, name: str) -> list[Step]:
+        """Those for what is not as it should be."""
         steps = self.plan.steps if self.plan else []
         return [step for step in steps if step.state != "current" and name in step.owners]
 
@@ -54,7 +54,7 @@ class Outcome(Struct):
 
     def items(self, name: str) -> list[Wanted]:
         """What the assistant gets from us: all that is wanted, less what was kept out."""
-        goal, kept = self.goals.get(name), [step for step in self.off(name) if step.is_kept]
+        goal, kept = self.goals.get(name), [step for step in self.steps_to_report(name) if step.is_kept]
         kept = [step for step in kept if not (self.plan and self.plan.stays_as_agreed(step))]
         labels = {step.item for step in kept if step.state in ("theirs", "unapproved") or step.runs}
         paths = {step.path for step in kept if step.state == "blocked" and not step.runs}

@@ -14,7 +14,10 @@ TIMELESS = -1
 
 
 def stamp(path: str, entry: "os.DirEntry[str] | None" = None) -> Stamp:
-    """A path that ends in a slash stands for the names in that folder. Without it, a folder only has to be there."""
+    """A path that ends in a slash stands for the names in that folder. Without it, a folder only has to be there.
+
+    `entry` is the path's own, from a walk that will use its `stat` too.
+    """
     try:
         info = entry.stat(follow_symlinks=False) if entry else lstat(path)
     except OSError as error:

@@ -127,7 +127,7 @@ class Rendering:
         """Whether a call that is not typed, and so has no slash, is sure to stay as it is."""
         if self._has_clashes or any(source.pack.contents.plugins for source in self.sources.values()):
             return False
-        return self.target.spec.keeps([item.name for item in self.apart if item.pack != BUILTIN])
+        return self.target.spec.leaves_unchanged([item.name for item in self.apart if item.pack != BUILTIN])
 
     def _rewritten(self, item: Item) -> Item:
         """The built-in items speak of no plugin, and stay byte for byte as they are."""
