@@ -13,6 +13,7 @@ class GitServer(ThreadingHTTPServer):
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
         self.logins = {}  # "user:password", by the first part of the path
         self.moved_to = ""
+        self.filter = b"blob:none"  # what it leaves out when it is asked to leave out files; of this length
         self.received = set()  # the logins that were sent
         self.on_request = lambda: None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -34,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         elif login != server.logins.get(self.path.split("/")[1]):
             self._answer(b'401 Unauthorized\r\nWWW-Authenticate: Basic realm="git"\r\n\r\n')
         else:
-            self._answer(b"200 OK\r\n" + self._backend(body))
+            self._answer(b"200 OK\r\n" + self._backend(body.replace(b"blob:none", server.filter)))
 
     do_POST = do_GET
 

@@ -7,6 +7,7 @@ import pexpect
 import pytest
 
 from agent_assistant.base.locations import data_folder
+from agent_assistant.packs.passwords import environment
 from tests.files import commit, git, remove, write
 from tests.packs.git_server import GitServer
 from tests.system import needs_sh
@@ -88,3 +89,13 @@ def test_the_users_own_helper_goes_on_working(server, home):
     write(home, {".gitconfig": "[credential]\nhelper = store\n"})
     in_a_terminal("pack", "show", f"{server.url}/acme/kit", "--only", "a")
     in_a_terminal("pack", "add", f"{server.url}/acme/kit", "--only", "a", passwords=[])
+
+
+def test_a_server_that_leaves_out_the_folders_too_gives_an_error_that_does_not_show_it(server):
+    server.filter = b"tree:0000"
+    assert "are missing" in in_a_terminal("pack", "add", f"{server.url}/acme/kit", "--only", "a", exit=1)
+
+
+def test_git_for_windows_is_not_told_to_put_its_stderr_in_a_file(monkeypatch):
+    monkeypatch.setenv("GIT_REDIRECT_STDERR", "git.log")
+    assert "GIT_REDIRECT_STDERR" not in environment("https://example.test/kit")

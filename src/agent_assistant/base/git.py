@@ -71,10 +71,10 @@ class GitCall:
         return subprocess.run(_command(args), cwd=self.folder, env=self.env, input=stdin, capture_output=True)
 
     def stream(self, *args: str) -> subprocess.Popen[bytes]:
-        """For output that may be too long to hold."""
-        command = _command(args)
+        """For output that may be too long to hold. As with `run`, stderr is not shown."""
+        nothing = subprocess.DEVNULL
         return subprocess.Popen(
-            command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+            _command(args), cwd=self.folder, env=self.env, stdin=nothing, stdout=subprocess.PIPE, stderr=nothing
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from agent_assistant.base.errors import Failure
-from agent_assistant.base.git import GitCall
+from agent_assistant.base.git import GitCall, environment_for_another_repository
 from agent_assistant.base.programs import find_program
 from agent_assistant.content.read.tree import MAX_BYTES, MAX_FILES, too_big
 from agent_assistant.packs import passwords
@@ -42,8 +42,12 @@ class Repository:
         Path(self._folder, "info/attributes").write_text(VERBATIM)
 
     @property
-    def git(self) -> GitCall:
-        env = passwords.environment(self.url) | {"GIT_DIR": self._folder}
+    def offline(self) -> GitCall:
+        """For looking at what has been fetched. By itself git would ask for what is missing, and might never stop."""
+        return self._git(environment_for_another_repository() | {"GIT_ALLOW_PROTOCOL": "none"})
+
+    def _git(self, env: dict[str, str]) -> GitCall:
+        env["GIT_DIR"] = self._folder
         if not self._may_prompt:
             env["GIT_TERMINAL_PROMPT"] = "0"
         # It runs where we were started, so that a relative path in the URL or in the user's config leads somewhere.
@@ -55,7 +59,7 @@ class Repository:
     def output(self, *words: str, stdin: str = "") -> bytes:
         if any("\0" in word for word in words):
             raise Failure(f"The git URL or the ref of {self.url} holds a null character. Mend it.")
-        done = self.git.run(*words, stdin=os.fsencode(stdin))
+        done = self._git(passwords.environment(self.url)).run(*words, stdin=os.fsencode(stdin))
         said = passwords.take(self.url, done.stderr).decode(errors="replace").strip()
         if done.returncode:
             cause = next((line for line in said.splitlines() if line.startswith("fatal:")), said)
@@ -99,19 +103,23 @@ class Commit:
         self.entries = 0  # with the folders
         self._tree = f"{self.name}:{folder}"
         self._sizes: dict[str, int] = {}  # of the objects that are here
-        if folder and ("\0" in folder or repository.git.run("cat-file", "-t", self._tree).stdout.strip() != b"tree"):
+        if folder and (
+            "\0" in folder or repository.offline.run("cat-file", "-t", self._tree).stdout.strip() != b"tree"
+        ):
             raise Failure(f"{repository.url} has no folder {folder} at {self.name[:12]}. Check the path and the ref.")
         self._list()
 
     def _list(self) -> None:
         """Only so much of the listing is read, because a small tree can list billions of files."""
-        with self.repository.git.stream("ls-tree", "-r", "-t", "-z", self._tree) as process:
+        with self.repository.offline.stream("ls-tree", "-r", "-t", "-z", self._tree) as process:
             assert process.stdout
             listing = process.stdout.read(LONGEST_LISTING)
             self.entries = listing.count(b"\0")
             if self.entries > MAX_FILES or len(listing) == LONGEST_LISTING:
                 process.kill()
                 raise too_big(self.repository.url)
+        if process.returncode:
+            raise Failure(f"Could not fetch {self.repository.url}: folders of its commit {self.name[:12]} are missing.")
         for line in os.fsdecode(listing).split("\0")[:-1]:
             facts, _, path = line.partition("\t")
             mode, kind, name = facts.split()
@@ -177,9 +185,9 @@ class Commit:
     def submodule_urls(self) -> dict[str, str]:
         """By path from the top. Nothing else in .gitmodules is read, since `update` there can name a program."""
         file = f"{self.name}:.gitmodules"
-        if found := self.repository.git.run("rev-parse", "--verify", "--quiet", file).stdout.decode().strip():
+        if found := self.repository.offline.run("rev-parse", "--verify", "--quiet", file).stdout.decode().strip():
             self._get([found])
-        listing = self.repository.git.run("config", "--no-includes", "--blob", file, "--null", "--list").stdout
+        listing = self.repository.offline.run("config", "--no-includes", "--blob", file, "--null", "--list").stdout
         values = dict(entry.partition("\n")[::2] for entry in os.fsdecode(listing).split("\0"))
         paths = {key.removesuffix(".path"): path for key, path in values.items() if key.endswith(".path")}
         return {path: values.get(f"{section}.url", "") for section, path in paths.items()}

@@ -26,7 +26,9 @@ def environment(url: str) -> dict[str, str]:
         name = f"AGENT_ASSISTANT_LOGIN_{number}"
         variables[name] = login
         helpers[f"credential.{site}.helper"] = f'!f() {{ test "$1" = get && printf %s "${name}"; }}; f'
-    return environment_for_another_repository(helpers) | variables
+    env = environment_for_another_repository(helpers) | variables
+    env.pop("GIT_REDIRECT_STDERR", None)  # by which Git for Windows would write the login to a file
+    return env
 
 
 def take(url: str, stderr: bytes) -> bytes:
