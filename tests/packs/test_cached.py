@@ -50,6 +50,16 @@ def test_a_copy_that_a_cleaner_has_thinned_is_fetched_again(run, kit):
     assert (fetches(run), fetches(run)) == (True, False)
 
 
+def test_so_is_one_that_has_lost_a_link_to_a_folder(run, kit):
+    commit(kit, {"shared/tool/SKILL.md": "---\nname: tool\ndescription: A tool\n---\nText"})
+    (kit / "skills/tool").symlink_to("../shared/tool")
+    commit(kit, {})
+    new_clone(run, kit)
+    fetches(run)
+    cached("skills/tool")[0].unlink()
+    assert fetches(run)
+
+
 def test_a_new_pin_takes_the_place_of_the_old(run, kit):
     new_clone(run, kit)
     fetches(run)

@@ -1,10 +1,15 @@
 """Packs go without a trace: so do the folders that we made on the way to ours, and no others."""
 
+import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
+import click
 import pytest
 
 from agent_assistant.base.locations import config_folder, data_folder
+from agent_assistant.cli import seating
+from agent_assistant.packs import own_folders
 from tests.files import SMALL_PACK, commit, remove, snapshot, write
 
 REMOVE, UNINSTALL = ("pack", "remove", "kit"), ("uninstall", "--all")
@@ -96,3 +101,36 @@ def test_what_another_program_has_put_there_since_stays(run, home, kit):
     write(config_folder().parent, {"other/settings": "Theirs"})
     run("pack", "remove", "kit")
     assert [Path(path).name for path in snapshot(home)] == [".config", "other", "settings"]
+
+
+def test_seats_that_were_remembered_at_a_runs_question(run, home, monkeypatch):
+    monkeypatch.setattr(seating, "on_terminal", lambda: True)
+    monkeypatch.setattr(click, "prompt", lambda *_, **__: "human")
+    monkeypatch.setattr(click, "confirm", lambda *_, **__: True)
+    seating.choose_seats({"lead": []})
+    assert "no longer" in run("config", "unset", "lead").stdout
+    assert snapshot(home) == {}
+
+
+def test_a_projects_command_changes_our_folders_only_under_the_lock_of_the_home(run, home, kit, monkeypatch):
+    def if_locked(action):
+        def checked(*args):
+            assert home in locked
+            return action(*args)
+
+        return checked
+
+    @contextmanager
+    def taking_turns(folder):
+        locked.append(folder)
+        yield
+        locked.pop()
+
+    locked = []
+    monkeypatch.setattr(own_folders, "taking_turns", taking_turns)
+    monkeypatch.setattr(shutil, "move", if_locked(shutil.move))
+    monkeypatch.setattr(own_folders, "remove_if_unused", if_locked(own_folders.remove_if_unused))
+    run("pack", "add", kit, "--project", "--install", "claude")
+    run(*REMOVE, "--project")
+    run(*UNINSTALL, "--project")
+    assert snapshot(home) == {}

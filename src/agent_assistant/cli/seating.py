@@ -42,8 +42,11 @@ def _ask_for(roles: Sequence[str], seats: dict[str, list[Seat]]) -> None:
         judged = seats.get("executor", []) if role == "reviewer" else []
         seats[role] = [_ask(role, judged)]
     if click.confirm("Remember these seats?", default=True, err=True):
-        for role in roles:
-            set_value(role, str(seats[role][0]))
+        from agent_assistant.packs import own_folders
+
+        with own_folders.editing_config():
+            for role in roles:
+                set_value(role, str(seats[role][0]))
 
 
 def _ask(role: str, judged: Sequence[Seat]) -> Seat:

@@ -19,10 +19,8 @@ def lend(registry: Registry, name: str, pin: Pin) -> None:
     """Let the registry read this pin from the cache, if it is there."""
     with suppress(OSError):
         for checkout in registry.places(name, pin) if is_private(packs_folder()) else ():
-            for copy in _place_of(checkout).glob("*"):
-                # A copy is named by the number of its files, since the system's cleaner removes old ones one by one.
-                if copy.name == str(count_files(copy)):
-                    registry.borrowed[checkout] = copy
+            for copy in filter(_is_whole, _place_of(checkout).glob("*")):
+                registry.borrowed[checkout] = copy
 
 
 def store(registry: Registry, name: str, checkout: Path) -> None:
@@ -37,8 +35,8 @@ def store(registry: Registry, name: str, checkout: Path) -> None:
             for old in {*place.parent.glob("*")} - wanted:
                 shutil.rmtree(old)
             place.mkdir(parents=True, exist_ok=True)
-            copy = place / str(count_files(fetched))
-            if copy.exists() and count_files(copy) != count_files(fetched):  # if it is whole, another run is reading it
+            copy = place / str(count_entries(fetched))
+            if copy.exists() and not _is_whole(copy):  # if it is whole, another run is reading it
                 shutil.rmtree(copy)
             registry.borrowed[checkout] = fetched.rename(copy)
 
@@ -49,8 +47,13 @@ def forget(registry: Registry, name: str) -> None:
             shutil.rmtree(_place_of(registry.checkouts(name)))
 
 
-def count_files(folder: Path) -> int:
-    return sum(len(files) for _, _, files in os.walk(folder))
+def count_entries(folder: Path) -> int:
+    return sum(len(folders) + len(files) for _, folders, files in os.walk(folder))  # a link may be among either
+
+
+def _is_whole(copy: Path) -> bool:
+    """A copy is named by the number of its entries, since the system's cleaner removes old ones one by one."""
+    return copy.name == str(count_entries(copy))
 
 
 def _place_of(checkout: Path) -> Path:

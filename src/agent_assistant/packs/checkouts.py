@@ -103,7 +103,7 @@ class Fetcher(ExitStack):
         pin = Pin(remote.git, export.run(remote, folder, write_part, unless), remote.ref, remote.folder)
         final = self.registry.part(name, pin) if export.is_part else self.registry.checkout(name, pin)
         # The same commit gives more than before if a submodule has come within reach.
-        has_more = export.submodules and cached.count_files(folder) > cached.count_files(final)
+        has_more = export.submodules and cached.count_entries(folder) > cached.count_entries(final)
         if has_more or not self.registry.files(name, pin):
             self.registry.borrowed[final] = folder
             if self.uses_cache and pin.commit == remote.ref and not export.lacks_a_submodule:
@@ -128,14 +128,19 @@ def keep(registry: Registry) -> None:
         if folder in pinned:
             from agent_assistant.packs import cached, own_folders
 
-            own_folders.make(data_folder(), registry.project)
-            partial = final.with_suffix(".partial")  # between file systems, a move is a copy that may be cut short
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder, partial)
-            shutil.rmtree(final, ignore_errors=True)
-            partial.rename(final)
+            with own_folders.locking_home(registry.project):
+                own_folders.make(data_folder())
+                _move(folder, final)
             cached.forget(registry, final.parent.name)
+
+
+def _move(folder: Path, final: Path) -> None:
+    partial = final.with_suffix(".partial")  # between file systems, a move is a copy that may be cut short
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(folder, partial)
+    shutil.rmtree(final, ignore_errors=True)
+    partial.rename(final)
 
 
 def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> None:
@@ -146,7 +151,7 @@ def prune(registry: Registry, name: str, is_needed: Callable[[Path], bool]) -> N
     for checkout in folder.glob("*"):
         if not is_needed(checkout):
             shutil.rmtree(checkout)
-    with suppress(OSError):
+    with own_folders.locking_home(registry.project), suppress(OSError):
         for empty in (folder, folder.parent, folder.parent.parent):
             empty.rmdir()
         own_folders.leave(data_folder())

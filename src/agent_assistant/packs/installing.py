@@ -83,7 +83,8 @@ def _remove_what_is_left(job: Job) -> None:
     with suppress(Failure):  # a list of packs that cannot be read stops no uninstall
         _prune_removed_packs(job)
         registry_file.remove_if_spent(job.registry)
-    own_folders.remove_if_unused()
+    with own_folders.locking_home(job.project):
+        own_folders.remove_if_unused()
 
 
 def _prune_removed_packs(job: Job) -> None:

@@ -5,7 +5,7 @@ Each has a record as an assistant's root does, which says how many of those we m
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from agent_assistant.base.errors import Failure
@@ -19,21 +19,24 @@ from agent_assistant.install.state.record import FORMAT, InstallRecord
 from agent_assistant.install.state.root import RECORD, Root
 
 
-def make(folder: Path, project: Path | None = None) -> None:
-    """The caller has the lock of `project`, or else of the home."""
+def locking_home(project: Path | None) -> AbstractContextManager[None]:
+    """These folders change only under the home's lock. A command has that already, unless it is for a project."""
+    return taking_turns(Path.home()) if project else nullcontext()
+
+
+def make(folder: Path) -> None:
     root = Root(folder)
-    with taking_turns(Path.home()) if project else nullcontext():
-        if root.missing_levels():
-            record_file.remove_stagings(root)
-            record_file.write(root, InstallRecord(FORMAT, made=levels_to_own(root, Job().records)))
-        elif not os.listdir(folder):
-            record_file.write(root, InstallRecord(FORMAT, made=0))
+    if root.missing_levels():
+        record_file.remove_stagings(root)
+        record_file.write(root, InstallRecord(FORMAT, made=levels_to_own(root, Job().records)))
+    elif not os.listdir(folder):
+        record_file.write(root, InstallRecord(FORMAT, made=0))
 
 
 @contextmanager
 def editing_config() -> Iterator[None]:
     """Around a change that takes the home's lock itself, and may put the first file there or remove the last."""
-    with taking_turns(Path.home()):
+    with taking_turns(Path.home()), suppress(OSError):  # a change that needs the folder fails by itself
         make(config_folder())
     try:
         yield
