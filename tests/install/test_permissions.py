@@ -192,3 +192,21 @@ def test_import_takes_the_users_rules_and_not_ours(run, home, use_pack, tmp_path
     run("pack", "add", tmp_path / "claude", "--name", "mine")
     run("install", "claude")
     assert {*mine["deny"]} < {*lists(home / ".claude/settings.json")["deny"]}
+
+
+FORBIDS_SUDO = 'prefix_rule(["sudo"], "forbidden")\n'
+FORBIDS_PUSH = 'for word in ["push"]:\n    prefix_rule(["git", word], "forbidden")\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("codex", {"rules/a.rules": 'prefix_rule(["git"])\n' + FORBIDS_SUDO, "rules/b.rules": FORBIDS_PUSH}),
+        ("gemini", {"policies/a.toml": policy("git", "allow", 1) + policy("sudo", "deny", 9), "policies/b.toml": "["}),
+    ],
+)
+def test_import_takes_no_allowance_whose_limits_it_cannot_read(run, home, tmp_path, name, files):
+    write(home / f".{name}", files)
+    assert "no allowance" in run("import", name, tmp_path / "mine").output
+    [file] = (tmp_path / "mine").glob("*.permissions.*")
+    assert rules(file.name, file.read_text()) == rules("permissions.toml", '[deny]\ncommands = ["sudo"]')

@@ -19,6 +19,7 @@ FOLDERS: dict[str, tuple[str, Callable[[list[str]], str]]] = {
     "prefixes": (".rules", "\n\n".join),
     "policies": (".toml", policies.joined),
 }
+NO_ALLOWANCES = ". It may hold a limit, so no allowance is taken from its folder"
 
 
 def own_permissions(
@@ -26,14 +27,15 @@ def own_permissions(
 ) -> Iterator[File]:
     """Each is in the assistant's own form, so that it goes back whole. `users_text` leaves out what we wrote."""
 
-    def rules_in(path: str, name: str, extract: Callable[[str], str] = str) -> str:
+    def rules_in(path: str, name: str, extract: Callable[[str], str] = str, result: str = "") -> str | None:
+        """None if it cannot be read, and then the user is told the `result`."""
         try:
             whole = users_text(path)
             text = extract(whole) if whole else ""
             return text if text and list(reading.read(name, name, text, target.name)) else ""
         except (OSError, ValueError, TypeError, Failure) as cause:
-            unreadable(path, cause)
-            return ""
+            unreadable(path, Failure(f"{cause}{result}"))
+            return None
 
     place, dialect = target.paths["permission"], target.spec.permission.dialect
     found = {}
@@ -45,12 +47,21 @@ def own_permissions(
         ending, join = FOLDERS[dialect]
         name = f"{target.name}.permissions{ending}"
         files = sorted((target.root / place).glob(f"*{ending}"))
-        texts = list(filter(None, (rules_in(f"{place}/{file.name}", name) for file in files)))
+        each = [rules_in(f"{place}/{file.name}", name, result=NO_ALLOWANCES) for file in files]
+        texts = list(filter(None, each))
+        if None in each:
+            texts = _limits(name, join(texts), target)
         found[name] = texts[0] if len(texts) == 1 else join(texts)
     if place and dialect == "prefixes":
         name = f"{target.name}-paths.permissions.toml"
         found[name] = rules_in(target.permission_settings, name, _profile)
     return (File(name, f"{text}\n".encode()) for name, text in found.items() if text)
+
+
+def _limits(name: str, text: str, target: Target) -> list[str]:
+    """Each rule that asks or denies, as it is written."""
+    rules = (rule for item in reading.read(name, name, text, target.name) for rule in item.rules)
+    return list(dict.fromkeys(rule.written for rule in rules if rule.decision != "allow" and rule.written))
 
 
 def _lists(text: str) -> str:
