@@ -46,6 +46,16 @@ def test_a_file_that_changes_once_it_is_packed_is_stored_as_it_is_then(snapshots
     assert contents(snapshots, snapshots.first())["a.txt"] == Path("a.txt").read_bytes()
 
 
+def test_files_whose_pack_cannot_be_made_are_stored_one_by_one(snapshots, monkeypatch):
+    def run(*args, stdin=b"", **options):
+        return real(*args, stdin=b"nonsense\n" if args[0] == "fast-import" else stdin, **options)
+
+    real = snapshots.git.run
+    monkeypatch.setattr(snapshots.git, "run", run)
+    write({"a.txt": "first", "b.txt": "other"})
+    assert contents(snapshots, snapshots.first())["a.txt"] == Path("a.txt").read_bytes()
+
+
 @needs_links
 def test_files_that_give_way_to_a_folder_or_lie_behind_a_new_link_are_gone(snapshots):
     write({"file": "1", "folder/same": "2", "other/same": "changed", "edited": "3"})

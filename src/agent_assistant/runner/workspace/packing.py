@@ -33,5 +33,6 @@ def _pack(git: Git, paths: list[str]) -> list[str]:
                 with open(file, "rb", buffering=0) as opened:
                     content = opened.read(status.st_size)
                 blobs.append(b"blob\ndata %d\n%b" % (len(content), content))
-    git("fast-import", "--quiet", "--depth=0", stdin=b"".join(blobs), borrow=False)
+    # It may fail, as when two batches with the same content end at once and want the same name for their packs.
+    git.run("fast-import", "--quiet", "--depth=0", stdin=b"".join(blobs), borrow=False)
     return paths
