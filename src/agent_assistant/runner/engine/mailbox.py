@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
+from agent_assistant.base.lock import holding
 from agent_assistant.base.text import outline, printable, unstamped
 from agent_assistant.runner.log.events import Event, Posted, TurnEnded
-from agent_assistant.runner.log.file_lock import holding
 from agent_assistant.runner.log.history import History
 from agent_assistant.runner.log.store import RUNS, inside
 from agent_assistant.runner.workspace.git import ask_repository

@@ -8,8 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from agent_assistant.base.errors import UsageError, unknown
+from agent_assistant.base.lock import holding
 from agent_assistant.runner.log.event_log import Log
-from agent_assistant.runner.log.file_lock import holding
 
 RUNS = "reports/runs"
 ENDING = 3  # seconds for which a killed run may keep its lock, while what it started is being ended

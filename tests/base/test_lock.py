@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent_assistant.runner.log.file_lock import holding
+from agent_assistant.base.lock import holding
 
 
 def test_a_second_holder_gives_up_or_waits_its_turn(tmp_path):
