@@ -358,3 +358,14 @@ def test_in_a_project_an_item_that_one_assistant_must_rename_has_that_name_in_al
 def test_a_pack_may_be_nothing_but_one_assistants_folder(run, use_pack, folder):
     use_pack({f"{folder}/rules/style.md": "Be plain."})
     assert "style" in run("list", "rules").output
+
+
+def test_a_pack_that_is_itself_a_folder_of_commands(run, home, tmp_path):
+    files = {"Tools/Mock.MD": "Mock $ARGUMENTS", "ship.md": ITEM("ship"), "workflows/fix.md": "Fix"}
+    files |= dict.fromkeys(("README.md", "CLAUDE.md", "docs/how.md", ".github/bug.md", "ruff.toml"), "x")
+    folder = write(tmp_path / "commands", files)
+    assert "holds 3 commands" in run("pack", "add", folder).stdout
+    run("install", "claude")
+    assert "Mock $ARGUMENTS" in (home / ".claude/commands/tools/mock.md").read_text()
+    write(folder, {"commands/real.md": "Text"})
+    assert [item.name for item in Pack("commands", folder).items("command")] == ["real"]

@@ -16,7 +16,14 @@ from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.content.items import Note
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.content.read.components import KIND_OF_FIELD, LOADERS, Components, as_list
-from agent_assistant.content.read.layouts import NOT_CONTENT, Found, guess_items, is_conventional, skills_in_dot_folders
+from agent_assistant.content.read.layouts import (
+    NOT_CONTENT,
+    Found,
+    all_as_commands,
+    guess_items,
+    is_conventional,
+    skills_in_dot_folders,
+)
 from agent_assistant.content.read.marketplace import MARKETPLACES, Entry, Remote, read_marketplace
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.selection import Selection, found_names, matches, plugin_names, tidy
@@ -215,7 +222,9 @@ class Contents:
     @cached_property
     def _guessed(self) -> list[Found]:
         bases = {entry.base for entry in self.entries if entry.base} | {""}
-        return guess_items(self.tree, bases, set_up_folders(), templated=self.templated)
+        found = guess_items(self.tree, bases, set_up_folders(), templated=self.templated)
+        has_a_layout = self.templated or self.entries or not all(one.guessed for one in found)
+        return all_as_commands(self.tree) if self.name == "commands" and not has_a_layout else found
 
     def _beside_the_plugins(self) -> list[Found]:
         if self.templated and self.selection.plugin:

@@ -64,6 +64,17 @@ def guess_items(tree: Tree, bases: set[str], set_ups: set[str], *, templated: bo
     return found
 
 
+def all_as_commands(tree: Tree) -> list[Found]:
+    """For a pack that is itself a folder of commands."""
+    found = []
+    for path in tree.sizes:
+        *folders, name = parts = path.lower().split("/")
+        is_content = parts[0] not in (*NOT_CONTENT, *INSTRUCTION_FILES) and all(part[0] != "." for part in parts)
+        if is_content and name.endswith(".md") and (item := _file_item(path, ["commands", *folders], name, "")):
+            found.append(item)
+    return found
+
+
 def skills_in_dot_folders(tree: Tree, *, templated: bool) -> list[Found]:
     """Those in a dot folder at the top, such as `.claude/skills/`."""
     hidden = {path.partition("/")[0] + "/" for path in tree.sizes if path.startswith(".") and "/" in path}
