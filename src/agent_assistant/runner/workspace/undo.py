@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_assistant.base.errors import Failure
 from agent_assistant.runner.log import store
 from agent_assistant.runner.log.event_log import Log
-from agent_assistant.runner.log.events import TurnEnded, Undone
+from agent_assistant.runner.log.events import TurnEnded, TurnStarted, Undone
 from agent_assistant.runner.log.history import History
 from agent_assistant.runner.workspace.edits import Edit, edits_by_file, may_have_changed_files, trees
 from agent_assistant.runner.workspace.git import CACHES, ask_repository
@@ -115,17 +115,28 @@ def _merged(version: Version | None, edit: Edit, snapshots: Snapshots) -> Versio
 
 def _claimed_by_other_runs(history: History, root: Path) -> Container[str]:
     """The files that another run's turn changed too, at the same time as one of ours."""
-    others: list[TurnEnded] = []
+    others: list[tuple[float, TurnEnded]] = []
     for folder in store.folders(root):
         with suppress(Failure, OSError):
             if folder.name != history.started.run:
-                others += [turn for turn in Log.read(folder).history.turns if turn.claimed]
-    pairs = ((ours, other) for ours in history.turns for other in others if _overlap(ours, other))
-    return {path for ours, other in pairs for path in set(ours.claimed) & set(other.claimed)}
+                others += _claiming_turns(Log.read(folder).history)
+    shared: set[str] = set()
+    for start, ours in _claiming_turns(history):
+        for other_start, other in others:
+            if max(start, other_start) <= min(ours.time, other.time):
+                shared.update(set(ours.claimed) & set(other.claimed))
+    return shared
 
 
-def _overlap(one: TurnEnded, other: TurnEnded) -> bool:
-    return max(turn.time - turn.duration_ms / 1000 for turn in (one, other)) <= min(one.time, other.time)
+def _claiming_turns(history: History) -> list[tuple[float, TurnEnded]]:
+    """Each with the time of its start. Its duration does not give that, since it leaves out the closing snapshot."""
+    starts, turns = {}, []
+    for event in history.events:
+        if isinstance(event, TurnStarted):
+            starts[event.step] = event.time
+        elif isinstance(event, TurnEnded) and event.claimed:
+            turns.append((starts.get(event.step, event.time), event))
+    return turns
 
 
 def _committed(paths: list[str], snapshots: Snapshots, now: str, since: float) -> list[str]:
