@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from copy import deepcopy
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,7 +23,7 @@ from agent_assistant.install.edits import Edit, Source, edit_of
 from agent_assistant.install.plan.model import Plan
 from agent_assistant.install.service import Job
 from agent_assistant.install.state import record_file
-from agent_assistant.install.state.record import InstallRecord, digest, key_of
+from agent_assistant.install.state.record import digest, key_of
 from agent_assistant.library.registry import OVERRIDES
 from agent_assistant.packs import own_folders
 from agent_assistant.packs.carrying import CannotCarry, carry
@@ -51,7 +50,6 @@ def _capture(job: Job, only: Path | None, dry_run: bool) -> Iterator[Captured]:
     for outcome in list(job.outcomes(job.installed(), [])):
         if not (plan := outcome.plan):
             raise Failure(outcome.error)
-        record = deepcopy(plan.stored)  # whose tables are shared with each later reading of the same text
         for step in (step for step in plan.steps if step.state == "edited"):
             if only and not Path(plan.root.place_of(step.path)).is_relative_to(os.path.realpath(only)):
                 continue
@@ -70,7 +68,7 @@ def _capture(job: Job, only: Path | None, dry_run: bool) -> Iterator[Captured]:
                 yield Captured(path, obstacle=str(cause))
             else:
                 if not dry_run:
-                    _save(plan, record, edit, files)
+                    _save(plan, edit, files)
                 taken |= files
                 yield Captured(path, [_shown(job, file) for file in files])
 
@@ -145,7 +143,7 @@ def _text(data: bytes) -> str:
     return data.decode("utf-8-sig").replace("\r\n", "\n")
 
 
-def _save(plan: Plan, record: InstallRecord, edit: Edit, files: dict[Path, File]) -> None:
+def _save(plan: Plan, edit: Edit, files: dict[Path, File]) -> None:
     """Then the edit counts as what we last wrote, so that `install` may write the file afresh."""
     for place, file in files.items():
         if place.exists():
@@ -154,7 +152,7 @@ def _save(plan: Plan, record: InstallRecord, edit: Edit, files: dict[Path, File]
             own_folders.make(config_folder())  # a new file is an override
             place.parent.mkdir(parents=True, exist_ok=True)
             atomic.write(str(place), file.data, like=None, executable=file.executable, sync=True)
-    path, edited = edit.step.path, digest(_on_disk(plan, edit))
+    path, record, edited = edit.step.path, plan.stored, digest(_on_disk(plan, edit))
     entries, key = (record.shared[path].parts, key_of(BLOCK)) if isinstance(edit.output, Part) else (record.files, path)
     entries[key] = replace(entries[key], hash=edited)
     record_file.write(plan.root, record)

@@ -71,9 +71,7 @@ def make_plan(
 def _begin(
     root: Root, stored: InstallRecord, goals: dict[str, Goal | None], force: Force, claims: Callable[[], Claims]
 ) -> Plan:
-    settled = settle(stored, root)
-    # Adoption adds to these.
-    before = replace(settled, files={**settled.files}, folders=[*settled.folders], originals={**settled.originals})
+    before = settle(stored, root).copy()  # adoption adds to it
     assistants = {name: extras for name, extras in before.assistants.items() if name not in goals}
     assistants |= {name: goal.extras for name, goal in goals.items() if goal}
     plan = Plan(root, tuple(goals), force, stored, before, InstallRecord(FORMAT, assistants), claims)

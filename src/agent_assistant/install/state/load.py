@@ -5,7 +5,6 @@ from functools import cache
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import FORMATS, is_element
@@ -54,12 +53,12 @@ def _decode(text: str, root: Root) -> InstallRecord:
     record = _checked(text, root.beside)
     if record is None:
         raise Failure(f"{root.show(RECORD)} was written by a newer release of agent-assistant. Upgrade this one.")
-    return replace(record, shared=dict(record.shared))
+    return record.copy()
 
 
 @cache  # a command may ask what is installed, which folders are ours, and then plan
 def _checked(text: str, beside: str) -> InstallRecord | None:
-    """None if its format is newer than ours. Its tables are shared, so a plan changes only copies of them."""
+    """None if its format is newer than ours."""
     if msgspec.json.decode(text, type=_Version).format > FORMAT:
         return None
     record = msgspec.json.decode(text, type=InstallRecord)

@@ -6,6 +6,7 @@ import re
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent_assistant.base.errors import Failure
 from agent_assistant.install.state.root import Root
@@ -66,6 +67,19 @@ class InstallRecord(Struct, omit_defaults=True):
     @property
     def has_owners(self) -> bool:
         return bool(self.assistants or self.owners)  # which spares a look at every file
+
+    def copy(self) -> "InstallRecord":
+        """One whose tables can be changed without changing this one's."""
+        return replace(
+            self,
+            assistants=dict(self.assistants),
+            files=dict(self.files),
+            shared={path: replace(shared, parts=dict(shared.parts)) for path, shared in self.shared.items()},
+            displaced=dict(self.displaced),
+            originals=dict(self.originals),
+            folders=list(self.folders),
+            intent=self.intent and self.intent.copy(),
+        )
 
     def agreed_files(self, item: str, owner: str) -> dict[str, str]:
         """The hash of each file of an item whose grants the user agreed to."""
