@@ -123,7 +123,7 @@ def copilot(lab, rules):
 
 def check_cli(lab, ask, job, goal):
     target = goal.target
-    rules = [target.fill(item) for item in job.rendering(target.sibling(target.name), frozenset()).loose()]
+    rules = [target.fill(item) for item in job.goals.rendering(target.sibling(target.name), frozenset()).loose()]
     rules = [item for item in rules if item.kind == "rule"]
     done, shown = ask(lab, rules)
     left_out = {note.item for note in target.notes if note.skipped}
