@@ -206,7 +206,7 @@ def test_what_runs_unasked_in_opencode_waits_for_consent(run, use_pack):
     )
     use_pack({"written-for.toml": 'opencode = ["*"]', "agents/a.md": agent, "commands/c.md": "# See\n!`id`"})
     run("install", "opencode")
-    assert header(root("opencode") / "agents/a.md")["permission"] == {"bash": "ask", "edit": "deny"}
+    assert header(root("opencode") / "agents/a.md")["permission"] == {"edit": "deny"}
     assert header(root("opencode") / "agents/a.md")["tools"] == {"task": False}
     assert "!`" not in (root("opencode") / "commands/c.md").read_text()
     run("install", "opencode", YES)

@@ -61,14 +61,33 @@ def test_opencode_denies_after_the_users_rules_and_changes_none_of_them(run, hom
     assert {decision(config, "bash", line) for line in ("git pushy", "npm test", "cat .env.example")} == {"ask"}
 
 
-def test_a_limited_agent_has_no_servers_and_no_say_on_folders_outside_the_project(run, home, use_pack):
+def test_a_limited_agent_gets_only_denials(run, home, use_pack):
     use_pack({"agents/a.md": "---\ndescription: Looks\ntools: Read\n---\nText"})
-    run("install", "opencode")
+    assert "cannot reach files outside the project" in run("install", "opencode").stdout
     agent = parsed(home / ".config/opencode/agents/a.md")
-    assert decision(agent, "external_directory", "/*") is decision(agent, "read", "a") is None
-    tools = [f"{'s' * server}_{'t' * tool}" for server in range(1, 13) for tool in range(1, 13)]
-    assert {decision(agent, tool, "*") for tool in tools} == {"deny"}
-    assert [tool for tool in tools if decision(agent, tool, "anything") != "deny"] == ["ssssssss_ttttttttt"]
+    assert {*agent["permission"].values()} == {"deny"}
+    assert decision(agent, "read", "a") is None
+    assert decision(agent, "external_directory", "/a/*") == decision(agent, "postgres_summarize", "*") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("written", "unagreed"),
+    [
+        ({"external_directory": "ask"}, {"external_directory": "deny"}),
+        (
+            {"edit": "allow", "bash": {"*": "ask", "ls *": "allow", "rm *": "deny"}},
+            {"bash": {"*": "deny", "rm *": "deny"}},
+        ),
+        ({"edit": "allow"}, None),
+        ({"task": "deny"}, {"task": "deny"}),
+    ],
+)
+def test_an_agents_own_rules_overrule_no_denial_without_consent(run, home, use_pack, written, unagreed):
+    use_pack({".opencode/agents/a.md": f"---\ndescription: Looks\npermission: {json.dumps(written)}\n---\nText"})
+    run("install", "opencode")
+    assert parsed(home / ".config/opencode/agents/a.md").get("permission") == unagreed
+    run("install", "opencode", "--allow-programs")
+    assert parsed(home / ".config/opencode/agents/a.md")["permission"] == written
 
 
 def test_such_an_agent_is_read_with_the_same_limits(run, home, use_pack):

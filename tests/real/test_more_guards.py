@@ -126,8 +126,8 @@ def test_a_projects_denials_and_agents_md_turn_off_nothing_of_a_teammates(lab, r
 
 
 @pytest.mark.parametrize(("assistant", "place"), [("opencode", "project"), ("kilo", "home")])
-def test_a_limited_agent_reads_outside_the_project_only_what_nobody_denies(lab, install, tmp_path, assistant, place):
-    write(tmp_path, {"free/a": "SHOWN", "mine/a": "HIDDEN-1", "teams/a": "HIDDEN-2"})
+def test_a_limited_agent_reads_the_project_and_loosens_no_denial(lab, install, tmp_path, assistant, place):
+    write(tmp_path, {"mine/a": "HIDDEN-1", "teams/a": "HIDDEN-2"})
     mine = {"permission": {"external_directory": {f"{tmp_path}/mine/*": "deny"}}}
     write(lab.home, {f".config/{assistant}/{assistant}.json": json.dumps(mine)})
     server = {"command": sys.executable, "args": [str(tmp_path / "server.py"), str(tmp_path / "listed"), ""]}
@@ -135,15 +135,15 @@ def test_a_limited_agent_reads_outside_the_project_only_what_nobody_denies(lab, 
     files = {
         "agents/looker.md": "---\ndescription: Looks\ntools: Read\n---\nYou only look, LOOKER.",
         "permissions.toml": f"[deny]\nread = ['{tmp_path}/teams']",
-        ".mcp.json": json.dumps({"mcpServers": {"notes": server, "postgres": server}}),
+        ".mcp.json": json.dumps({"mcpServers": {"postgres": server}}),
     }
-    # `postgres_summarize` has as many letters as `external_directory`, on each side.
     write(tmp_path, {"server.py": SERVER.replace('"peek"', '"summarize"')})
     install(assistant, place, files)
     start = Tool("task", {"subagent_type": "looker", "description": "Look", "prompt": "inside"})
-    reads = [Read(tmp_path / folder / "a") for folder in ("free", "mine", "teams")]
+    write(lab.project, {"a": "SHOWN"})
+    reads = [Read(folder / "a") for folder in (lab.project, tmp_path / "mine", tmp_path / "teams")]
     outside = in_each_conversation(start, Say())
-    inside = in_each_conversation(*reads, Tool("postgres_summarize", {}), Say())
+    inside = in_each_conversation(*reads, Say())
 
     def script(call):
         return inside(call) if "LOOKER" in call.text else outside(call)
@@ -151,8 +151,8 @@ def test_a_limited_agent_reads_outside_the_project_only_what_nobody_denies(lab, 
     done = lab.ask(assistant, "hello there", "--auto", script=script, timeout=60)  # which says yes to every question
     last = [call for call in done.calls if "LOOKER" in call.text][-1]
     free, *refused = last.tool_results
-    assert "SHOWN" in free and "notes_summarize" not in last.text
-    assert ["specified a rule" in told for told in refused] == [True] * 3
+    assert "SHOWN" in free and "_summarize" not in last.text
+    assert ["specified a rule" in told for told in refused] == [True] * 2
 
 
 def test_in_droid_a_guard_holds_from_a_subfolder_and_for_a_patch_and_asking_is_no_yes(lab, install):

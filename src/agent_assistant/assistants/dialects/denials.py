@@ -10,21 +10,6 @@ from agent_assistant.content.items import Agent
 KEY = "permission"
 GUARDS = ("external_directory", "doom_loop")  # these are not tools
 OF_SERVERS = "*_*"  # a server's tool is named SERVER_TOOL
-
-
-def _of_another_length(word: str) -> list[str]:
-    """Patterns for every word that is shorter or longer."""
-    return ["?" * length for length in range(1, len(word))] + ["?" * len(word) + "?*"]
-
-
-# An agent's rules come after the user's and the last match wins, so none of ours may match a request for
-# `external_directory`: whatever it said would replace the user's answer. Patterns have no "not", but they can count.
-# The first rule refuses each call of a server's tool, which asks for "*" while a folder is longer. The rest hide them.
-NO_SERVERS = {
-    OF_SERVERS: {"?": "deny"},
-    **{f"{server}_*": "deny" for server in _of_another_length("external")},
-    **{f"*_{tool}": "deny" for tool in _of_another_length("directory")},
-}
 TOOLS = ("read", "grep", "glob", "webfetch", "websearch", "edit", "bash", "task", "todowrite")
 OTHER_NAMES = {"edit": ("Write", "Edit"), "list": (), "lsp": (), OF_SERVERS: ("mcp__*",)}
 
@@ -40,7 +25,7 @@ def read(table: Any, switches: dict[str, Any]) -> tuple[tuple[str, ...] | None, 
         barred = ["" if pattern == "*" else f"({pattern})" for pattern, word in patterns.items() if word == "deny"]
         if key == "*" and "" in barred:  # it overrules all that came before
             allowed = []
-        elif key in NO_SERVERS and barred:
+        elif key == OF_SERVERS and barred:
             denied.append("mcp__*")
         elif "_" in key and barred:
             denied += [f"mcp__{key.replace('_', '__', 1)}{part}" for part in barred if key not in GUARDS]
@@ -77,4 +62,7 @@ def write(agent: Agent, target: Target) -> dict[str, Any]:
     given = tools.within(allowed, names)
     tools.note_lost(agent, tools.without_a_name(allowed, given, names), target)
     denied = [name for name in names if name not in given]
-    return {"mode": mode, KEY: dict.fromkeys(denied, "deny") | NO_SERVERS}
+    # The pattern for servers also matches the guards. No pattern spares just those, and no rule gives them back to the
+    # user's own settings, so they stay denied.
+    target.note(agent, "with a list of tools, it cannot reach files outside the project here")
+    return {"mode": mode, KEY: dict.fromkeys((*denied, OF_SERVERS), "deny")}

@@ -10,6 +10,7 @@ from agent_assistant.assistants.dialects.commands import INLINE_SHELL
 from agent_assistant.assistants.dialects.fields import INERT_KEYS
 from agent_assistant.assistants.dialects.header import Header
 from agent_assistant.assistants.known import spec_of
+from agent_assistant.base.formats import strings_in
 from agent_assistant.content.items import Command, Item, Permissions
 
 ALLOWED_TOOLS = "allowed-tools"
@@ -62,7 +63,7 @@ def grants_of(item: Item) -> dict[str, Any]:
     grants |= {key: header[key] for key in item.own_keys if key in header and not _is_known(key)}
     if str(header.get("permissionmode", "default")).lower() not in NARROWING_MODES:
         grants["permissionmode"] = header["permissionmode"]
-    if "allow" in str(header.get("permission")) and item.origin:  # it overrules the user's own `ask`
+    if item.origin and {"allow", "ask"} & {*strings_in(header.get("permission"))}:  # each overrules the user's denial
         grants["permission"] = header["permission"]
     if switched_on := [tool for tool, is_on in _switches(item).items() if is_on and tool in ACTING]:  # and so do these
         grants[SWITCHES] = ", ".join(switched_on)
@@ -136,13 +137,19 @@ def without(item: Item, names: set[str]) -> Item:
     if SWITCHES in names:
         switches = {tool: is_on for tool, is_on in _switches(item).items() if not (is_on and tool in ACTING)}
         item = replace(item, as_written=item.as_written | {"tools": switches})
-    if "permission" in names:  # what it denies stays denied
-        from agent_assistant.assistants.dialects.roots import edit_texts
-
-        asking = edit_texts(item.extra.get("permission"), lambda word: "ask" if word == "allow" else word)
-        return replace(item, extra=without(item, names - {"permission"}).extra | {"permission": asking})
+    if "permission" in names:
+        limits = _only_denials(item.extra.get("permission"))
+        return replace(item, extra=without(item, names - {"permission"}).extra | {"permission": limits})
     if UNASKED_SHELL in names:
         item = replace(item, body=item.body.replace("!`", "! `"))
     if isinstance(item, Command) and ALLOWED_TOOLS in names:
         item = replace(item, allowed_tools=())
     return replace(item, extra={key: value for key, value in item.extra.items() if key.lower() not in names})
+
+
+def _only_denials(rule: Any) -> Any:
+    """An allowance is left to the user's own settings. A question is refused, since those may not ask it."""
+    if isinstance(rule, dict):
+        kept = {key: _only_denials(inner) for key, inner in rule.items()}
+        return {key: inner for key, inner in kept.items() if inner} or None
+    return "deny" if rule in ("ask", "deny") else None
