@@ -65,6 +65,12 @@ def results(lab, assistant, steps, *flags, **options):
     return "\n".join(done.calls[-1].tool_results)
 
 
+def paths_in(project):
+    """Not the empty folders that Codex's sandbox mounts over, and at times leaves behind: openai/codex#31599."""
+    found = {path for path in project.rglob("*") if ".git" not in path.parts}
+    return found - {project / ".agents", project / ".aws"}
+
+
 def tags(lab):
     return [tag.name for tag in (lab.project / ".git/refs/tags").iterdir()]
 
@@ -96,10 +102,10 @@ def test_an_allowed_command_runs_unasked_and_no_other(lab, install, assistant):
 def test_codex_enforces_paths_in_a_profile_that_was_chosen(lab, install):
     write(lab.project, {".codex/config.toml": PROFILE})
     assert "sandbox enforces" in install("codex", "project").stdout
-    before = {path for path in lab.project.rglob("*") if ".git" not in path.parts}
+    before = paths_in(lab.project)
     done = lab.ask("codex", "hi", script=[Shell("grep -r -e HIDDEN -e SHOWN . ~/.keys; touch made"), Say()])
     assert "HIDDEN-" not in done.calls[-1].tool_results[0] and "SHOWN" in done.calls[-1].tool_results[0]
-    assert {path for path in lab.project.rglob("*") if ".git" not in path.parts} == {*before, lab.project / "made"}
+    assert paths_in(lab.project) == {*before, lab.project / "made"}
     assert done.warnings == ""
 
 
