@@ -103,8 +103,8 @@ def gemini_help(lab):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (2000, 200))
     terminal, screen = dict.fromkeys(("stdin", "stdout", "stderr"), theirs), b""
-    command = [*lab.namespace.enter, "gemini", "--skip-trust"]
-    with subprocess.Popen(command, cwd=lab.project, env=lab.env, start_new_session=True, **terminal) as process:
+    command = [*lab.namespace.enter(lab.project), "gemini", "--skip-trust"]
+    with subprocess.Popen(command, env=lab.env, start_new_session=True, **terminal) as process:
         for awaited, keys in ((b"Type your message", b"/help"), (b"/help", b"\r"), (b"Keyboard Shortcuts", b"")):
             while select.select([ours], [], [], 3 if awaited in screen else 60)[0]:  # until the screen is still
                 screen += os.read(ours, 1 << 16)
@@ -257,7 +257,7 @@ def check(source, lab, names):
 
 
 def main(source, *names):
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, closing(Namespace()) as namespace:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, closing(Namespace(folder)) as namespace:
         scratch = Path(folder).resolve()
         home, project, system = scratch / "home", scratch / "project", scratch / "system"
         for path in (home, project, system):

@@ -142,8 +142,7 @@ class Lab:
         self.model.follow(script or [Say()])
         self._connect_home()
         return subprocess.Popen(
-            [*self.namespace.enter, *map(str, command)],
-            cwd=folder or self.project,
+            [*self.namespace.enter(folder or self.project), *map(str, command)],
             env={name: str(value) for name, value in (self.env | (env or {})).items() if value is not None},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

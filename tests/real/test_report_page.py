@@ -73,7 +73,7 @@ def chromium(scratch):
     found = {name: shutil.which(name, path=OUTER_ENV["PATH"]) for name in ("chromium", "timeout", *LAUNCHER_NEEDS)}
     if not found["chromium"]:
         unavailable("chromium is not on PATH; on Debian, `apt-get install chromium`")
-    with closing(Namespace()) as namespace:
+    with closing(Namespace(scratch)) as namespace:
         (scratch / "bin").mkdir()
         for name in filter(found.get, found):
             (scratch / "bin" / name).symlink_to(found[name])
@@ -81,7 +81,7 @@ def chromium(scratch):
         pipes = ["sh", "-c", 'exec timeout 180 chromium "$@" 3<&0 4>&1 >&2', "sh"]  # it talks on descriptors 3 and 4
         env = {"HOME": str(scratch), "PATH": str(scratch / "bin"), "LANG": "C.UTF-8"}
         process = subprocess.Popen(
-            [*namespace.enter, *pipes, *flags], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*namespace.enter(scratch), *pipes, *flags], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         with process:  # it ends when the pipe closes
             yield Browser(process)
