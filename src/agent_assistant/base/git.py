@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -76,6 +77,25 @@ class GitCall:
         return subprocess.Popen(
             _command(args), cwd=self.folder, env=self.env, stdin=nothing, stdout=subprocess.PIPE, stderr=nothing
         )
+
+    def feed(self, *args: str, pieces: Iterable[bytes]) -> None:
+        """For input that may be too long to hold, and a command that is free to fail."""
+        nothing = subprocess.DEVNULL
+        git = subprocess.Popen(
+            _command(args),
+            bufsize=1 << 16,
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=nothing,
+            stderr=nothing,
+        )
+        assert git.stdin
+        try:
+            with suppress(OSError), git.stdin:
+                git.stdin.writelines(pieces)
+        finally:
+            git.wait()
 
 
 def _command(args: tuple[str, ...]) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 from agent_assistant.runner.log.store import new_folder
 from agent_assistant.runner.workspace import packing, snapshot
 from tests.runner.scripted import write
-from tests.system import needs_links
+from tests.system import WINDOWS, needs_links
 
 
 @pytest.fixture(params=["small", "large"])
@@ -47,13 +47,31 @@ def test_a_file_that_changes_once_it_is_packed_is_stored_as_it_is_then(snapshots
 
 
 def test_files_whose_pack_cannot_be_made_are_stored_one_by_one(snapshots, monkeypatch):
-    def run(*args, stdin=b"", **options):
-        return real(*args, stdin=b"nonsense\n" if args[0] == "fast-import" else stdin, **options)
-
-    real = snapshots.git.run
-    monkeypatch.setattr(snapshots.git, "run", run)
+    monkeypatch.setattr(packing, "_commit", lambda root, paths: [b"nonsense\n"] * 100_000)  # more than a pipe holds
     write({"a.txt": "first", "b.txt": "other"})
     assert contents(snapshots, snapshots.first())["a.txt"] == Path("a.txt").read_bytes()
+
+
+@needs_links
+@pytest.mark.skipif(WINDOWS, reason="Windows allows no such names")
+def test_no_name_is_taken_for_a_command_and_no_link_is_followed(snapshots, tmp_path):
+    files = {"a\nblob": b"1", '"b': b"2", '"c" d': b"3", "e\\f": b"4", " g ": b"5"}
+    for name, content in files.items():
+        Path(name).write_bytes(content)
+    (tmp_path / "outside").write_text("PRIVATE")
+    Path("link").symlink_to(tmp_path / "outside")
+    tree = snapshots.first()
+    files["link"] = bytes(tmp_path / "outside")
+    assert {name: snapshots.git("cat-file", "blob", f"{tree}:{name}") for name in files} == files
+    assert b"PRIVATE" not in snapshots.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_the_trees_of_many_files_take_no_file_each(snapshots, monkeypatch):
+    monkeypatch.setattr(snapshot, "MANY_FILES", 100)
+    monkeypatch.setattr(packing, "LARGEST_PACK", 1000)
+    write({f"folder-{number}/a.txt": str(number) for number in range(100)})
+    assert len(snapshots.files(snapshots.first())) >= 100
+    assert len(list(snapshots.objects.objects.glob("??/*"))) <= 1
 
 
 @needs_links

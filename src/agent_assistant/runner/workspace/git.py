@@ -48,7 +48,7 @@ def _is_top(folder: Path) -> bool:
 
 
 def joined(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+    return os.fsencode("\0".join([*paths, ""]))
 
 
 def one_a_line(objects: Iterable[str]) -> bytes:

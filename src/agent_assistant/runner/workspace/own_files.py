@@ -19,7 +19,8 @@ class OwnFiles:
     def __init__(self, root: Path, descriptors: Iterable[int] = OUTPUTS, earlier: Iterable[str] = ()) -> None:
         self.root = root
         self.redirected = set(earlier)  # those of earlier sittings, and those that we have come across
-        self._open = open_outputs(descriptors)
+        self._start = f"{root}/"
+        self._open = {(status.st_ino, status.st_dev) for status in open_outputs(descriptors)}
 
     def __contains__(self, path: str) -> bool:
         if self._open and self._is_open(path):
@@ -29,7 +30,7 @@ class OwnFiles:
 
     def _is_open(self, path: str) -> bool:
         try:
-            status = os.lstat(f"{self.root}/{path}")
+            status = os.lstat(self._start + path)
         except OSError:
             return False
-        return any(os.path.samestat(status, other) for other in self._open)
+        return (status.st_ino, status.st_dev) in self._open

@@ -92,9 +92,10 @@ class Snapshots(Trees):
         That stays out for the whole run. Otherwise an edit of .gitignore would make the user's ignored files look
         new, which would show them to the judges and have undo delete them.
         """
+        paths = self._enter_repositories(self._untracked())
         with ThreadPoolExecutor(1) as pool:
             tracked = pool.submit(self.git.tracked_though_ignored)
-            self._add(self._enter_repositories(self._untracked()))
+            self._add(paths)
         self._add([path for path in tracked.result() if path not in self.own])
         self._note_redirected()
         with self._listing_ignored():
