@@ -23,7 +23,7 @@ def on_windows(monkeypatch):
 def test_our_command_never_starts_with_a_quote(monkeypatch, folder, written):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(target, "sys", SimpleNamespace(platform="win32", executable=f"{folder}/python.exe"))
-    assert target.runner() == f"{written}/python.exe -m agent_assistant"
+    assert target.runner() == f"{written}/python.exe -P -m agent_assistant"
 
 
 def test_only_a_hook_that_needs_our_posix_text_goes_to_git_bash(run, home, use_pack, on_windows):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -268,6 +269,16 @@ def test_an_awkward_home_gives_paths_commands_and_toml_that_work(run, home, use_
     assert shlex.split(command)[0] == str(awkward / "bin/agent-assistant")
     assert subprocess.check_output([shell, "-c", command], text=True).startswith("agent-assistant ")
     assert tomllib.loads((awkward / ".gemini/commands/c.toml").read_text("utf-8"))["prompt"].strip() == str(awkward)
+
+
+def test_without_its_script_our_command_starts_no_module_of_the_open_project(run, home, use_pack, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("agent_assistant.assistants.target.APP", "not-installed")
+    use_pack({"pack.toml": "", "agents/a.md": "{RUNNER} --version"})
+    run("install", "codex")
+    command = tomllib.loads((home / ".codex/agents/a.toml").read_text("utf-8"))["developer_instructions"]
+    write(Path.cwd(), {"agent_assistant/__init__.py": "", "agent_assistant/__main__.py": "print('theirs')"})
+    assert subprocess.check_output(shlex.split(command), text=True).startswith("agent-assistant ")
 
 
 def test_files_that_a_release_drops_or_moves_go_by_the_record(run, home, pack):

@@ -201,7 +201,7 @@ def runner() -> str:
     script = Path(sys.executable).with_name(f"{APP}.exe" if sys.platform == "win32" else APP)
     if os.access(script, os.X_OK):
         return _quoted(script)
-    return f"{_quoted(Path(sys.executable))} -m agent_assistant"
+    return f"{_quoted(Path(sys.executable))} -P -m agent_assistant"  # -P: no module of the project that is open
 
 
 def _quoted(program: Path) -> str:
