@@ -68,7 +68,10 @@ def test_a_failure_after_the_login_does_not_show_it(server):
     assert "Could not fetch" in in_a_terminal("pack", "add", f"{server.url}/acme/kit", "--ref", "none", exit=1)
 
 
-def test_each_repository_has_its_own_and_a_wrong_one_is_not_tried_again(server):
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_each_repository_has_its_own_and_a_wrong_one_is_not_tried_again(server, monkeypatch, language):
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("LANGUAGE", language)
     commit(server.folder / "other/tools", {"agents/x.md": "X"})
     server.logins["other"] = "me:second"
     in_a_terminal("pack", "add", f"{server.url}/acme/kit", "--only", "a")

@@ -48,6 +48,7 @@ class Repository:
 
     def _git(self, env: dict[str, str]) -> GitCall:
         env["GIT_DIR"] = self._folder
+        env["LANGUAGE"] = "en"  # we read its errors
         if not self._may_prompt:
             env["GIT_TERMINAL_PROMPT"] = "0"
         # It runs where we were started, so that a relative path in the URL or in the user's config leads somewhere.
