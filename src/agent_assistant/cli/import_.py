@@ -13,7 +13,8 @@ from agent_assistant.library.compose import Library
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs import folder
 from agent_assistant.packs.adopting import adopt
-from agent_assistant.packs.importer import HomeImport, Import
+from agent_assistant.packs.home_import import HomeImport
+from agent_assistant.packs.importer import Import
 
 
 @click.command("import")
