@@ -24,10 +24,8 @@ from agent_assistant.install.imported import IMPORTED, Imported, Original
 from agent_assistant.install.state.record import digest
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs.gathered_programs import GatheredPrograms
-from agent_assistant.packs.importer import RepositoryImport, place_in_pack
+from agent_assistant.packs.importer import VARIANTS, RepositoryImport, place_in_pack
 from agent_assistant.packs.prose import what_is_new
-
-VARIANTS = ".variants"  # a pack's hidden folders hold no items
 
 
 class Gathering(RepositoryImport):

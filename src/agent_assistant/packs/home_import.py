@@ -1,8 +1,11 @@
 """A pack made from the user's own set-up in one assistant."""
 
+import posixpath
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from agent_assistant.assistants import imports
 from agent_assistant.assistants.own import own_items
@@ -18,7 +21,7 @@ from agent_assistant.install.own_programs import hook_entries, server_entries
 from agent_assistant.install.plan.model import is_claimed
 from agent_assistant.install.service import Job
 from agent_assistant.install.state.root import Root
-from agent_assistant.packs.importer import Import, place_in_pack
+from agent_assistant.packs.importer import VARIANTS, Import, place_in_pack
 
 OWN_PROGRAMS = ("mcpServers", "mcp_servers", "mcp-servers", "hooks")
 
@@ -34,6 +37,8 @@ class HomeImport(Import):
             self._add(file.path, file.data)
         self.name_what_stays(target)
         claims = cache(Job().claims)
+        self.namesakes: dict[str, list[tuple[Item, dict[str, File]]]] = {}  # by label, each with its files
+        self._instructions()
         for kind in TEXT_KINDS:
             items = own_items(target, kind, self.ours, self.unreadable)
             in_files = [item for item in items if not is_claimed(item.source, claims)]
@@ -42,7 +47,6 @@ class HomeImport(Import):
                 self._add(place_in_pack(item), data, known=_secrets_of_own_programs(item))
             for item in in_files:
                 self._item(item)
-        self._instructions()
         if self.files:
             self.say_origins({name: ["*"]})
 
@@ -58,14 +62,38 @@ class HomeImport(Import):
             self.notes.append(Note("held a secret, which is hidden in the pack", path))
 
     def _item(self, item: Item) -> None:
-        source, known = self.root.folder / item.source, _secrets_of_own_programs(item)
-        if item.kind == "skill":
-            tree = Tree(source.parent, follow_links=True)
-            for path in tree.sizes:
-                data = Path(tree.locate(path)).read_bytes()
-                self._add(f"skills/{item.name}/{path}", data, path in tree.executables, known)
-        else:
-            self._add(place_in_pack(item), source.read_bytes(), known=known)
+        files = self._files_of(item)
+        earlier = self.namesakes.setdefault(item.label, [])
+        if any(files == theirs for _, theirs in earlier):  # a copy or a link
+            return
+        place = self._free_place(item, [one for one, _ in earlier])
+        earlier.append((item, files))
+        known = _secrets_of_own_programs(item)
+        for name, file in files.items():
+            path = f"{posixpath.dirname(place)}/{name}" if name else place
+            self._add(path, file.data, file.executable, known)
+
+    def _files_of(self, item: Item) -> dict[str, File]:
+        """By their paths in a skill's folder. The file of any other item has none."""
+        source = self.root.folder / item.source
+        if item.kind != "skill":
+            return {"": File("", source.read_bytes())}
+        tree = Tree(source.parent, follow_links=True)
+        return {path: File(path, tree.data(path), path in tree.executables) for path in tree.sizes}
+
+    def _free_place(self, item: Item, namesakes: list[Item]) -> str:
+        """Every rule applies, whatever its name. Of other items, only one can be called by a name."""
+        if item.kind == "rule":
+            taken = {path.partition(".")[0] for path in self.files}
+            while f"rules/{item.name}" in taken:
+                item = replace(item, name=f"{item.name}-{self.target.name}")
+            return place_in_pack(item)
+        if not namesakes:
+            return place_in_pack(item)
+        place = f"{VARIANTS}/{len(namesakes) + 1}/{place_in_pack(item)}"
+        kept = f"differs from {self.shown(namesakes[0].source)}, which has its name and is the one that is installed"
+        self.notes.append(Note(f"{kept}. This one is kept as {place}", self.shown(item.source)))
+        return place
 
     def _instructions(self) -> None:
         """With the text of the files that they import, which other assistants would not follow."""

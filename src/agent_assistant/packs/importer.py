@@ -16,6 +16,7 @@ from agent_assistant.assistants.passed_over import passed_over
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
+from agent_assistant.base import locations
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import format_of
 from agent_assistant.content.items import Item, Note, Server
@@ -28,6 +29,7 @@ from agent_assistant.install.state.recover import settle
 from agent_assistant.install.state.root import Root
 from agent_assistant.packs.switched_on import switched_on
 
+VARIANTS = ".variants"  # a pack's hidden folders hold no items
 SHELL_KEYS = ("command", "bash")
 
 
@@ -42,8 +44,12 @@ class Import:
         self.notes: list[Note] = []
         self.staying: list[str] = []  # the guards that a pack has no form for
 
+    def shown(self, path: str) -> str:
+        """An item in a folder that assistants share has an absolute path."""
+        return locations.shown(Path(path)) if os.path.isabs(path) else self.root.show(path)
+
     def unreadable(self, path: str, cause: Exception) -> None:
-        self.notes.append(Note(f"cannot be read: {cause}", self.root.show(path), skipped=True))
+        self.notes.append(Note(f"cannot be read: {cause}", self.shown(path), skipped=True))
 
     def say_origins(self, globs: dict[str, list[str]]) -> None:
         if text := "".join(f"{name} = {json.dumps(paths, ensure_ascii=False)}\n" for name, paths in globs.items()):

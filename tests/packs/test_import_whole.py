@@ -1,0 +1,46 @@
+"""An import takes each item whole, and names what it does not take."""
+
+import json
+
+import pytest
+
+from tests.files import write
+
+
+def skill(name, body="Do it."):
+    return f"---\nname: {name}\ndescription: A skill\n---\n{body}\n"
+
+
+@pytest.fixture
+def imported(run, tmp_path):
+    def imported(assistant):
+        """The pack's files, the labels of its items, and the notes by what they are about."""
+        pack = tmp_path / f"from-{assistant}"
+        report = json.loads(run("import", assistant, pack, "--json").stdout)
+        files = {path.relative_to(pack).as_posix(): path.read_text() for path in pack.rglob("*") if path.is_file()}
+        labels = sorted(f"{item['kind']} {item['name']}" for item in report["items"])
+        return files, labels, {note["item"]: note["text"] for note in report["notes"]}
+
+    return imported
+
+
+def test_two_skills_of_one_name_are_neither_mixed_nor_lost(imported, home):
+    first = {"notes/SKILL.md": skill("notes", "First."), "notes/run.sh": "first"}
+    second = {"notes/SKILL.md": skill("notes", "Second."), "notes/more.md": "second"}
+    write(home / ".config/opencode/skills", first)
+    write(home / ".agents/skills", second)
+    write(home / ".claude/skills", second)
+    files, labels, notes = imported("opencode")
+    del files["written-for.toml"]
+    kept = {f".variants/2/skills/{path}": text for path, text in second.items()}
+    assert files == {f"skills/{path}": text for path, text in first.items()} | kept
+    assert labels == ["skill notes"]
+    assert list(notes) == ["~/.agents/skills/notes/SKILL.md"]
+
+
+def test_rules_of_one_name_all_apply(imported, home):
+    rules = {"CLAUDE.md": "A", "rules/claude-instructions.md": "B", "rules/go/style.md": "C", "rules/go-style.md": "D"}
+    write(home / ".claude", rules)
+    files, labels, _ = imported("claude")
+    assert sorted(text.strip() for path, text in files.items() if path.startswith("rules/")) == [*"ABCD"]
+    assert len(labels) == 4
