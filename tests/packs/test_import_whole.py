@@ -44,3 +44,11 @@ def test_rules_of_one_name_all_apply(imported, home):
     files, labels, _ = imported("claude")
     assert sorted(text.strip() for path, text in files.items() if path.startswith("rules/")) == [*"ABCD"]
     assert len(labels) == 4
+
+
+def test_a_skill_that_an_install_adopted_is_still_the_users(imported, run, home, tmp_path):
+    write(home / ".claude/skills", {"notes/SKILL.md": skill("notes")})
+    imported("claude")
+    run("pack", "add", tmp_path / "from-claude")
+    run("install", "claude", "--with", "skills")
+    assert imported("opencode")[1] == ["skill notes"]

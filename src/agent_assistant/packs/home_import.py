@@ -1,8 +1,8 @@
 """A pack made from the user's own set-up in one assistant."""
 
+import os
 import posixpath
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +18,6 @@ from agent_assistant.content.read.tree import Tree
 from agent_assistant.content.screen import hide
 from agent_assistant.content.screen.redact import Redactor
 from agent_assistant.install.own_programs import hook_entries, server_entries
-from agent_assistant.install.plan.model import is_claimed
 from agent_assistant.install.service import Job
 from agent_assistant.install.state.root import Root
 from agent_assistant.packs.importer import VARIANTS, Import, place_in_pack
@@ -36,12 +35,12 @@ class HomeImport(Import):
         for file in self.permissions(target):
             self._add(file.path, file.data)
         self.name_what_stays(target)
-        claims = cache(Job().claims)
+        installed = _installed_files()
         self.namesakes: dict[str, list[tuple[Item, dict[str, File]]]] = {}  # by label, each with its files
         self._instructions()
         for kind in TEXT_KINDS:
             items = own_items(target, kind, self.ours, self.unreadable)
-            in_files = [item for item in items if not is_claimed(item.source, claims)]
+            in_files = [item for item in items if os.path.realpath(self.root.folder / item.source) not in installed]
             declared, in_files = self.declared(target, kind, in_files, Path.is_file)
             for item, data in declared:
                 self._add(place_in_pack(item), data, known=_secrets_of_own_programs(item))
@@ -101,6 +100,16 @@ class HomeImport(Import):
         if path and (text := self.root.user_text(path)):
             text = imports.expanded(self.root.folder / path, text)
             self._add(f"rules/{self.target.name}-instructions.md", f"{text}\n".encode(errors="replace"))
+
+
+def _installed_files() -> set[str]:
+    """For any assistant, since they read each other's folders. One that we only adopted is still the user's."""
+    return {
+        root.place_of(path)
+        for root, record in Job().records()
+        for path, file in record.files.items()
+        if not file.adopted
+    }
 
 
 def _secrets_of_own_programs(item: Item) -> list[Secret]:
