@@ -1,10 +1,11 @@
 """An import takes each item whole, and names what it does not take."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.files import write
+from tests.files import commit, write
 
 
 def skill(name, body="Do it."):
@@ -52,3 +53,38 @@ def test_a_skill_that_an_install_adopted_is_still_the_users(imported, run, home,
     run("pack", "add", tmp_path / "from-claude")
     run("install", "claude", "--with", "skills")
     assert imported("opencode")[1] == ["skill notes"]
+
+
+OFF = "skills/off/SKILL.md"
+
+
+@pytest.mark.parametrize(
+    ("assistant", "folder", "files"),
+    [
+        ("claude", ".claude", {OFF: skill("off"), "settings.json": '{"skillOverrides": {"off": "off", "on": "on"}}'}),
+        ("claude", ".claude", {"commands/off.md": "Do it.", "settings.json": '{"skillOverrides": {"off": "off"}}'}),
+        ("gemini", ".gemini", {OFF: skill("off"), "settings.json": '{"skills": {"disabled": ["off"]}}'}),
+        ("copilot", ".copilot", {OFF: skill("off"), "settings.json": '{"disabledSkills": ["off"]}'}),
+        ("codex", ".codex", {OFF: skill("off"), "config.toml": 'skills.config = [{name = "off", enabled = false}]'}),
+        (
+            "codex",
+            ".codex",
+            {OFF: skill("off"), "config.toml": f'skills.config = [{{path = "~/.codex/{OFF}", enabled = false}}]'},
+        ),
+        ("codex", ".codex", {"config.toml": 'mcp_servers.off = {command = "run", enabled = false}'}),
+        ("cursor", ".cursor", {"mcp.json": '{"mcpServers": {"off": {"command": "run", "disabled": true}}}'}),
+        ("opencode", ".config/opencode", {"agents/off.md": "---\ndisable: true\n---\nDo it."}),
+    ],
+)
+def test_what_is_off_is_named_and_not_taken(imported, home, assistant, folder, files):
+    write(home / folder, files | {"skills/on/SKILL.md": skill("on")})
+    _, labels, notes = imported(assistant)
+    assert labels == ["skill on"]
+    assert list(notes.values()) == ["is switched off"]
+
+
+def test_a_skill_that_a_project_switches_off_is_not_gathered(run):
+    files = {OFF: skill("off"), "skills/on/SKILL.md": skill("on"), "settings.json": '{"skillOverrides":{"off":"off"}}'}
+    commit(Path.cwd(), {f".claude/{path}": text for path, text in files.items()})
+    assert f".claude/{OFF}: is switched off" in run("import", "--project", "ai").stdout
+    assert [path.name for path in Path("ai/skills").iterdir()] == ["on"]

@@ -158,7 +158,7 @@ class Gathering(RepositoryImport):
 
     def _gather_item(self, item: Item, target: Target) -> None:
         is_loaded = item.kind != "rule" or item.source.endswith(target.spec.rule.extension)
-        if not is_loaded or not self.is_new(item.source):
+        if not is_loaded or not self.is_new(item.source) or not self.is_on(item, target):
             return
         item = replace(item, source=self.repository.real(item.source))
         if isinstance(item, Rule):

@@ -45,7 +45,8 @@ class HomeImport(Import):
             for item, data in declared:
                 self._add(place_in_pack(item), data, known=_secrets_of_own_programs(item))
             for item in in_files:
-                self._item(item)
+                if self.is_on(item, target):
+                    self._item(item)
         if self.files:
             self.say_origins({name: ["*"]})
 

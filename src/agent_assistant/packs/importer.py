@@ -27,7 +27,7 @@ from agent_assistant.install.state.load import load_record
 from agent_assistant.install.state.record import InstallRecord, Shared, address_of
 from agent_assistant.install.state.recover import settle
 from agent_assistant.install.state.root import Root
-from agent_assistant.packs.switched_on import switched_on
+from agent_assistant.packs.switched_on import is_switched_off, switched_on
 
 VARIANTS = ".variants"  # a pack's hidden folders hold no items
 SHELL_KEYS = ("command", "bash")
@@ -58,6 +58,13 @@ class Import:
     def own(self, entries: Callable[[Root, Target, InstallRecord], Iterable[Entry]], target: Target) -> Iterator[Entry]:
         """Those that are the user's, and switched on."""
         return switched_on(entries(self.root, target, self.record), self.root, target, self.notes)
+
+    def is_on(self, item: Item, target: Target) -> bool:
+        """One that is off is reported."""
+        is_off = is_switched_off(item, self.root, target)
+        if is_off:
+            self.notes.append(Note("is switched off", self.shown(item.source), skipped=True))
+        return not is_off
 
     def add_servers(self, place: str, entries: Iterable[Entry]) -> None:
         """In our words, where a variable can stand in for any secret."""

@@ -1,6 +1,7 @@
-"""Of an assistant's servers and hooks, those that its settings leave on. In a pack, the others would come on."""
+"""Of an assistant's items, those that its settings leave on. In a pack, the others would come on."""
 
 import json
+import os
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import switches
-from agent_assistant.assistants.target import Target, parsed_config
-from agent_assistant.content.items import Note
+from agent_assistant.assistants.target import Target, parsed_config, table_in
+from agent_assistant.content.items import Item, Note
 from agent_assistant.install.own_programs import Entry
 from agent_assistant.install.state.root import Root
 
@@ -36,11 +37,51 @@ def switched_on(entries: Iterable[Entry], root: Root, target: Target, notes: lis
             yield left
 
 
+def is_switched_off(item: Item, root: Root, target: Target) -> bool:
+    """For an agent, a command or a skill."""
+    if item.kind == "agent":
+        return str(item.extra.get("disable")).lower() == "true"
+    names = {item.name}
+    if item.kind == "skill":
+        names.add(posixpath.basename(posixpath.dirname(item.source)))
+    files = _project_settings(target.paths["hook"]) if target.project else SETTINGS
+    for settings in (_document(root, path) for path in files):
+        overrides = table_in(settings, "skillOverrides")
+        if item.kind != "rule" and any(overrides.get(name) == "off" for name in names):
+            return True
+        if item.kind == "skill" and _is_skill_off(item, root, settings):
+            return True
+    return False
+
+
+def _is_skill_off(skill: Item, root: Root, settings: dict[str, Any]) -> bool:
+    """Some assistants list names, and Codex has a table for each skill."""
+    table = table_in(settings, "skills")
+    names = [*_listed(settings.get("disabledSkills")), *_listed(table.get("disabled"))]
+    file = os.path.realpath(root.folder / skill.source)
+    for entry in _listed(table.get("config")):
+        if not isinstance(entry, dict) or entry.get("enabled") is not False:
+            continue
+        names.append(entry.get("name", ""))
+        path = root.folder / os.path.expanduser(str(entry.get("path", "")))
+        if os.path.realpath(path) == file:
+            return True
+    return skill.name in (str(name).lower() for name in names)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def _settings_files(entry: Entry, target: Target) -> list[str]:
     if not target.project:
         return [entry.path, *SETTINGS]
-    folder = posixpath.dirname(target.sibling(entry.origin).paths["hook"] or entry.path)
-    return [entry.path, *(posixpath.normpath(f"{folder}/{name}") for name in PROJECT_SETTINGS if folder)]
+    return [entry.path, *_project_settings(target.sibling(entry.origin).paths["hook"] or entry.path)]
+
+
+def _project_settings(config: str) -> list[str]:
+    folder = posixpath.dirname(config)
+    return [posixpath.normpath(f"{folder}/{name}") for name in PROJECT_SETTINGS if folder]
 
 
 def _document(root: Root, path: str) -> dict[str, Any]:
@@ -48,6 +89,9 @@ def _document(root: Root, path: str) -> dict[str, Any]:
 
 
 def _server(entry: Entry, root: Root, settings: list[Any]) -> Entry | None:
+    fields = entry.value
+    if isinstance(fields, dict) and (fields.get("disabled") or not fields.get("enabled", True)):
+        return None
     if _document(root, SERVER_STATES).get(entry.name.lower()) == {"enabled": False}:
         return None
     return None if any(switches.is_server_off(entry.name, one) for one in settings) else entry
