@@ -88,3 +88,12 @@ def test_a_skill_that_a_project_switches_off_is_not_gathered(run):
     commit(Path.cwd(), {f".claude/{path}": text for path, text in files.items()})
     assert f".claude/{OFF}: is switched off" in run("import", "--project", "ai").stdout
     assert [path.name for path in Path("ai/skills").iterdir()] == ["on"]
+
+
+def test_a_link_that_leads_nowhere_is_named(imported, home):
+    write(home / ".copilot", {"skills/on/SKILL.md": skill("on")})
+    links = ["mcp-config.json", "skills/gone", "skills/on/more.md"]
+    for link in links:
+        (home / ".copilot" / link).symlink_to(home / "elsewhere")
+    (home / ".copilot/skills/on/round").symlink_to(".")
+    assert sorted(imported("copilot")[2]) == [f"~/.copilot/{link}" for link in links]

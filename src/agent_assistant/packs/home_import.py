@@ -20,6 +20,7 @@ from agent_assistant.content.screen.redact import Redactor
 from agent_assistant.install.own_programs import hook_entries, server_entries
 from agent_assistant.install.service import Job
 from agent_assistant.install.state.root import Root
+from agent_assistant.packs.dead_links import dead_links
 from agent_assistant.packs.importer import VARIANTS, Import, place_in_pack
 
 OWN_PROGRAMS = ("mcpServers", "mcp_servers", "mcp-servers", "hooks")
@@ -35,6 +36,8 @@ class HomeImport(Import):
         for file in self.permissions(target):
             self._add(file.path, file.data)
         self.name_what_stays(target)
+        for link in dead_links(target):
+            self.notes.append(Note("is a link that leads nowhere", self.shown(str(link)), skipped=True))
         installed = _installed_files()
         self.namesakes: dict[str, list[tuple[Item, dict[str, File]]]] = {}  # by label, each with its files
         self._instructions()
