@@ -97,3 +97,17 @@ def test_a_link_that_leads_nowhere_is_named(imported, home):
         (home / ".copilot" / link).symlink_to(home / "elsewhere")
     (home / ".copilot/skills/on/round").symlink_to(".")
     assert sorted(imported("copilot")[2]) == [f"~/.copilot/{link}" for link in links]
+
+
+@pytest.mark.parametrize(
+    ("claudes", "geminis"),
+    [("tools: Read, Grep, Glob", "tools: [read_file, grep_search, glob]"), ("model: 'fast'", "model: fast")],
+)
+def test_an_agent_in_two_spellings_stays_as_it_is_in_each(run, claudes, geminis):
+    agent = "---\nname: checker\ndescription: Checks\n{}\n---\nRead it.\n".format
+    files = {".claude/agents/checker.md": agent(claudes), ".gemini/agents/checker.md": agent(geminis)}
+    commit(Path.cwd(), files)
+    run("import", "--project", "ai")
+    run("install", "claude", "gemini", "--project")
+    run("status", "--check", "--strict", "--project")
+    assert {path: Path(path).read_text() for path in files} == files

@@ -17,7 +17,7 @@ from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, claim
-from agent_assistant.content.items import TEXT_KINDS, Item, Note, Rule, slug
+from agent_assistant.content.items import TEXT_KINDS, Agent, Item, Note, Rule, slug
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.tree import Tree, read_text
 from agent_assistant.install.imported import IMPORTED, Imported, Original
@@ -170,7 +170,7 @@ class Gathering(RepositoryImport):
             self._original(item.source, target, item.label)
         elif first.source and self._contents(first) == self._contents(item):
             self._original(item.source, target, first.label)
-        elif item.kind != "skill" and _meaning(first) == _meaning(item):
+        elif item.kind != "skill" and _meaning(first) == _meaning(item) and not _has_own_words(item):
             self._original(item.source, target)
         else:
             variant = f"{VARIANTS}/{item.source.lstrip('.')}"
@@ -232,6 +232,12 @@ class Gathering(RepositoryImport):
             found = {path.partition(f"/{place}")[0] for path in hidden if f"/{place}/" in f"{path}/"}
             for folder in sorted(found):
                 self.notes.append(Note("a package's own, which stays as it is", f"{folder}/{place}", skipped=True))
+
+
+def _has_own_words(item: Item) -> bool:
+    """Whether it could change on coming back from another assistant's copy: a field is dropped, or a tool added."""
+    is_limited = isinstance(item, Agent) and item.allowed is not None
+    return is_limited or bool(item.extra)
 
 
 def _meaning(item: Item) -> Item:
