@@ -9,7 +9,7 @@ from tests.files import commit, write
 
 
 def skill(name, body="Do it."):
-    return f"---\nname: {name}\ndescription: A skill\n---\n{body}\n"
+    return f"---\nname: {name}\ndescription: A skill\n---\n\n{body}\n"
 
 
 @pytest.fixture
@@ -52,6 +52,7 @@ def test_a_skill_that_an_install_adopted_is_still_the_users(imported, run, home,
     imported("claude")
     run("pack", "add", tmp_path / "from-claude")
     run("install", "claude", "--with", "skills")
+    assert "skills/notes/SKILL.md" in (home / ".claude/.agent-assistant.json").read_text()
     assert imported("opencode")[1] == ["skill notes"]
 
 
