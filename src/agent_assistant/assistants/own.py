@@ -13,7 +13,7 @@ from agent_assistant.assistants.target import Target
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
 from agent_assistant.content.items import Item, Skill
-from agent_assistant.content.read.layouts import KIND_OF_ENDING, PAPERWORK
+from agent_assistant.content.read.layouts import KIND_OF_ENDING, is_paperwork
 from agent_assistant.content.read.tree import read_text
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def own_items(
         if folder.startswith("~/"):
             folder = (target.spec.home() / folder[2:]).as_posix()
         for path in _skill_files(target.root, folder, ours) if kind == "skill" else _files(target.root, folder, ours):
+            if is_paperwork(path.rpartition("/")[2], kind):
+                continue
             if path.endswith(".yaml") and getattr(target.spec, kind).extension != ".yaml":
                 continue
             try:
@@ -98,7 +100,7 @@ def _names(root: Path, folder: str) -> list[str]:
 def _files(root: Path, folder: str, ours: Container[str], depth: int = MAX_DEPTH) -> Iterator[str]:
     for name in _names(root, folder):
         path = f"{folder}/{name}"
-        if path in ours or PAPERWORK.match(name.lower()):
+        if path in ours:
             continue
         if name.endswith((".md", ".mdc", ".toml", ".yaml")) and os.path.isfile(os.path.join(root, path)):
             yield path

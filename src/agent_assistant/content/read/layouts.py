@@ -173,9 +173,18 @@ def _is_skill_file(path: str, templated: bool) -> bool:
     return path.rpartition("/")[2].lower().removesuffix(".j2" if templated else "") == "skill.md"
 
 
+def is_paperwork(name: str, kind: str | None) -> bool:
+    """`kind` is that of its folder. Among items, `changelog.md` is one more and `CHANGELOG.md` is not."""
+    if not PAPERWORK.match(name.lower()):
+        return False
+    if name[0].isupper():
+        return True
+    if name.endswith(_ENDINGS) or kind == "command":
+        return False
+    return kind is None or name.startswith("readme")
+
+
 def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | None:
-    if PAPERWORK.match(name):
-        return None
     if name == "copilot-instructions.md":
         return Found("rule", path, "instructions", base)
     named = next(filter(KIND_OF_FOLDER.__contains__, folders), None)
@@ -183,6 +192,8 @@ def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | N
     kind = KIND_OF_FOLDER[folders[at]] if at is not None else None
     if at is None and folders and folders[0] in KIND_OF_TOP_FOLDER and name not in INSTRUCTION_FILES:
         at, kind = 0, KIND_OF_TOP_FOLDER[folders[0]]
+    if is_paperwork(path.rpartition("/")[2].removesuffix(".j2"), kind):
+        return None
     if name.endswith(_ENDINGS):
         ending = next(filter(name.endswith, _ENDINGS))
         return Found(KIND_OF_ENDING[ending], path, name.removesuffix(ending) or (folders or ["cursorrules"])[-1], base)
