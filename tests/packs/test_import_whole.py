@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.files import commit, write
+from tests.system import needs_links
 
 
 def skill(name, body="Do it."):
@@ -112,3 +113,38 @@ def test_an_agent_in_two_spellings_stays_as_it_is_in_each(run, claudes, geminis)
     run("install", "claude", "gemini", "--project")
     run("status", "--check", "--strict", "--project")
     assert {path: Path(path).read_text() for path in files} == files
+
+
+@pytest.mark.parametrize(
+    "path", ["commands/changelog.md", "commands/readme.md", "agents/license.md", "rules/contributing.md"]
+)
+def test_an_item_with_the_name_of_paperwork_is_an_item(imported, home, path):
+    paperwork = dict.fromkeys(("commands/LICENSE.md", "commands/README.prompt.md", "agents/readme.md"), "About these")
+    write(home / ".claude", {path: "Do it."} | paperwork)
+    files, labels, _ = imported("claude")
+    assert set(files) == {path, "written-for.toml"}
+    assert labels == [path.removesuffix(".md").replace("s/", " ")]
+
+
+def install_back(run, tmp_path, source, *assistants):
+    run("import", source, tmp_path / "mine")
+    run("pack", "add", tmp_path / "mine")
+    run("pack", "remove", "builtin")
+    return run("install", *assistants).stdout
+
+
+@needs_links
+def test_a_shared_skill_that_was_adopted_through_a_link_is_not_copied_to_its_other_readers(run, home, tmp_path):
+    write(home / ".agents/skills", {"notes/SKILL.md": skill("notes")})
+    (home / ".claude/skills").mkdir(parents=True)
+    (home / ".claude/skills/notes").symlink_to(home / ".agents/skills/notes")
+    shown = install_back(run, tmp_path, "claude", "claude", "codex")
+    assert not list((home / ".codex").rglob("SKILL.md"))
+    assert "kept ~/.agents/skills/notes/SKILL.md: it is yours" in shown
+
+
+def test_an_item_named_like_a_built_in_does_not_come_back_beside_itself(run, home, tmp_path):
+    write(home / ".claude", {"commands/review.md": "Review it."})
+    install_back(run, tmp_path, "claude", "claude", "gemini")
+    assert [path.name for path in (home / ".claude/commands").iterdir()] == ["review.md"]
+    assert len(list((home / ".gemini").rglob("review*.toml"))) == 1

@@ -1,5 +1,7 @@
 """A library, rendered for one assistant."""
 
+from msgspec.structs import replace
+
 from agent_assistant.assistants import dialects, sharing
 from agent_assistant.assistants.always_on import always_on
 from agent_assistant.assistants.spec import Spec
@@ -32,9 +34,11 @@ def render(items: list[Item], target: Target) -> list[Wanted]:
             target.skip(item, f"would change the {item.kind} of that name in {config}")
         elif one := _render_item(item, target, claimed):
             taken[claimed or item.label] = item
-            wanted.append(one)
             if name != item.name and item.pack != BUILTIN and claim(item.kind, item.name) != claimed:
                 target.note(item, f"is installed as {name}, because its own name is taken by a built-in")
+                if item.origin == target.name:
+                    one = replace(one, own_claim=claim(item.kind, item.name))
+            wanted.append(one)
     return wanted
 
 

@@ -46,6 +46,7 @@ class Wanted(Struct, frozen=True):
     pack: str = ""
     part_of: str = ""  # the label of its whole plugin
     holds: int = 1  # the number of items, since rules may share one block
+    own_claim: str = ""  # the name that it had in this very assistant, where we give it another
 
 
 def list_entry(path: str, key: tuple[str, ...], text: str, seed: str = "") -> Part:

@@ -187,6 +187,7 @@ class Job:
                 force=Force(forced),
                 consent=consent,
                 claims=cache(self.claims),
+                written_files=cache(self.written_files),
                 records=self.records,
             )
             return Outcome(names, goals, plan, plan_again=lambda: self._outcome(names, install, named))
@@ -217,6 +218,11 @@ class Job:
                 for part in shared.parts.values():
                     claims[root.target_of(path)] = (root.locate(path), part.owners)
         return claims
+
+    def written_files(self) -> set[str]:
+        """For any assistant, since they read each other's folders. One that we only adopted is still the user's."""
+        files = ((root, path, file) for root, record in self.records() for path, file in record.files.items())
+        return {root.place_of(path) for root, path, file in files if not file.adopted}
 
     def is_in_use(self, folder: Path) -> bool:
         """Whether a config file has the name of this folder, which must be one of a kind."""

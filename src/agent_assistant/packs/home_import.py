@@ -37,8 +37,8 @@ class HomeImport(Import):
             self._add(file.path, file.data)
         self.name_what_stays(target)
         for link in dead_links(target):
-            self.notes.append(Note("is a link that leads nowhere", self.shown(str(link)), skipped=True))
-        installed = _installed_files()
+            self.notes.append(Note("is a link that leads nowhere", self.root.show(str(link)), skipped=True))
+        installed = Job().written_files()
         self.namesakes: dict[str, list[tuple[Item, dict[str, File]]]] = {}  # by label, each with its files
         self._instructions()
         for kind in TEXT_KINDS:
@@ -94,8 +94,10 @@ class HomeImport(Import):
         if not namesakes:
             return place_in_pack(item)
         place = f"{VARIANTS}/{len(namesakes) + 1}/{place_in_pack(item)}"
-        kept = f"differs from {self.shown(namesakes[0].source)}, which has its name and is the one that is installed"
-        self.notes.append(Note(f"{kept}. This one is kept as {place}", self.shown(item.source)))
+        kept = (
+            f"differs from {self.root.show(namesakes[0].source)}, which has its name and is the one that is installed"
+        )
+        self.notes.append(Note(f"{kept}. This one is kept as {place}", self.root.show(item.source)))
         return place
 
     def _instructions(self) -> None:
@@ -104,16 +106,6 @@ class HomeImport(Import):
         if path and (text := self.root.user_text(path)):
             text = imports.expanded(self.root.folder / path, text)
             self._add(f"rules/{self.target.name}-instructions.md", f"{text}\n".encode(errors="replace"))
-
-
-def _installed_files() -> set[str]:
-    """For any assistant, since they read each other's folders. One that we only adopted is still the user's."""
-    return {
-        root.place_of(path)
-        for root, record in Job().records()
-        for path, file in record.files.items()
-        if not file.adopted
-    }
 
 
 def _secrets_of_own_programs(item: Item) -> list[Secret]:

@@ -16,7 +16,6 @@ from agent_assistant.assistants.passed_over import passed_over
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File
-from agent_assistant.base import locations
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.formats import format_of
 from agent_assistant.content.items import Item, Note, Server
@@ -44,12 +43,8 @@ class Import:
         self.notes: list[Note] = []
         self.staying: list[str] = []  # the guards that a pack has no form for
 
-    def shown(self, path: str) -> str:
-        """An item in a folder that assistants share has an absolute path."""
-        return locations.shown(Path(path)) if os.path.isabs(path) else self.root.show(path)
-
     def unreadable(self, path: str, cause: Exception) -> None:
-        self.notes.append(Note(f"cannot be read: {cause}", self.shown(path), skipped=True))
+        self.notes.append(Note(f"cannot be read: {cause}", self.root.show(path), skipped=True))
 
     def say_origins(self, globs: dict[str, list[str]]) -> None:
         if text := "".join(f"{name} = {json.dumps(paths, ensure_ascii=False)}\n" for name, paths in globs.items()):
@@ -63,7 +58,7 @@ class Import:
         """One that is off is reported."""
         is_off = is_switched_off(item, self.root, target)
         if is_off:
-            self.notes.append(Note("is switched off", self.shown(item.source), skipped=True))
+            self.notes.append(Note("is switched off", self.root.show(item.source), skipped=True))
         return not is_off
 
     def add_servers(self, place: str, entries: Iterable[Entry]) -> None:

@@ -1,6 +1,5 @@
 """A plan: the verdict on each file, the changes that follow from them, and the record as it will then be."""
 
-import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import count
@@ -158,8 +157,3 @@ class Plan(Struct):
         """A name that no earlier backup has, unless that one holds the same bytes."""
         names = (f"{BACKUPS}/{number}/{path.removeprefix('../')}" for number in count(1))
         return next(name for name in names if not self.root.has(name) or (same_as and self.root.read(name) == same_as))
-
-
-def is_claimed(path: str, claims: Callable[[], Claims]) -> bool:
-    """Whether a file outside an assistant's root is one that we installed for another."""
-    return os.path.isabs(path) and os.path.realpath(path) in claims()

@@ -22,7 +22,7 @@ from agent_assistant.install.plan.files import (
     stand_aside,
 )
 from agent_assistant.install.plan.folders import Records, plan_folders
-from agent_assistant.install.plan.model import Claims, Consent, Force, Goal, Plan, Want, is_claimed
+from agent_assistant.install.plan.model import Claims, Consent, Force, Goal, Plan, Want
 from agent_assistant.install.plan.originals import choose_what_to_restore, plan_restoring, take_over
 from agent_assistant.install.plan.parts import plan_shared_file
 from agent_assistant.install.state.record import FORMAT, InstallRecord, key_of
@@ -42,6 +42,7 @@ def make_plan(
     force: Force,
     consent: Consent,
     claims: Callable[[], Claims] = dict,
+    written_files: Callable[[], set[str]] = set,
     records: Records = list,
 ) -> Plan:
     """An assistant whose goal is None is uninstalled."""
@@ -56,7 +57,7 @@ def make_plan(
         wanted = [*goal.wanted, *npm_package.take_over(plan, goal.target)]
         give_back(plan, wanted)
         labels[name] = {one.label for one in wanted}
-        for one in _unopposed(plan, goal, wanted):
+        for one in _unopposed(plan, goal, wanted, written_files):
             wants.add_as_agreed(plan, one, goal, consent)
     for path in sorted({*wants.parts, *plan.before.shared}):
         plan_shared_file(plan, path, wants.parts.get(path, {}), consent)
@@ -79,7 +80,7 @@ def _begin(
     return plan
 
 
-def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted]) -> Iterator[Wanted]:
+def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted], written_files: Callable[[], set[str]]) -> Iterator[Wanted]:
     """Where the user has an item of the same name, in a file of any name, theirs stays the one that loads.
 
     One that is the same as ours is no rival, and is adopted.
@@ -87,14 +88,15 @@ def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted]) -> Iterator[Wanted]
     rivals: dict[str, list[str]] = {}
     for kind in ("agent", "command", "skill"):
         for item in own_items(goal.target, kind, plan.before.files):
-            if not _is_ours_by_a_link(plan, item.source) and not is_claimed(item.source, plan.claims):
+            is_ours_for_another = os.path.isabs(item.source) and os.path.realpath(item.source) in written_files()
+            if not is_ours_for_another and not _is_ours_by_a_link(plan, item.source):
                 rivals.setdefault(claim(kind, item.name), []).append(item.source)
     if plugins := [one for one in wanted if one.kind == "plugin"]:
         ours = {*plan.before.files, *(one.outputs[0].path for one in plugins)}  # one in our folder is met below
         for name, folder in own_plugins(goal.target, ours):
             rivals.setdefault(claim("plugin", name), []).append(folder)
     for one in wanted:
-        paths = rivals.get(one.claim, [])
+        paths = rivals.get(one.claim) or rivals.get(one.own_claim, [])
         main = one.outputs[0] if one.outputs else None
         if isinstance(main, File) and main.path not in plan.before.files and plan.root.has(main.path):
             offer = goal.offers.get(one.label)

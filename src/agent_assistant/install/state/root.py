@@ -39,7 +39,9 @@ class Root:
         return self._prefix + path
 
     def show(self, path: str = "") -> str:
-        """The path as the user knows it."""
+        """The path as the user knows it. That of an item in a folder that assistants share is absolute."""
+        if os.path.isabs(path):
+            return shown(Path(path))
         if self.is_project:
             return path or "."
         return shown(Path(self.locate(path)))
