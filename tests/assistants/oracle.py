@@ -34,7 +34,7 @@ HOOK_TOOLS = {
     },
     "cursor": {"shell": "Shell", "read": "Read", "create": "Write", "change": "Write", "mcp": "MCP:read_file"},
 }
-HOOK_TOOLS["copilot"] = HOOK_TOOLS["claude"]
+HOOK_TOOLS["copilot"] = HOOK_TOOLS["claude"] | {"mcp": "db-read_file"}
 AGENT_TOOLS = {
     "claude": {
         "Bash": "shell",

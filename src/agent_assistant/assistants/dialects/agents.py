@@ -1,11 +1,12 @@
 """Agents. Their limits on tools are kept, or narrowed where an assistant cannot say them."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from agent_assistant.assistants.dialects import denials, syntax, tools
+from agent_assistant.assistants.dialects import denials, server_tools, syntax, tools
 from agent_assistant.assistants.dialects.fields import carried_keys
 from agent_assistant.assistants.dialects.header import Header, is_balanced
-from agent_assistant.assistants.known import name_of
+from agent_assistant.assistants.known import name_of, spec_of
 from agent_assistant.assistants.quirks import Draft, apply_quirks
 from agent_assistant.assistants.sharing import also_read
 from agent_assistant.assistants.target import LeftOut, Target
@@ -36,7 +37,7 @@ def read(header: Header, path: str, shared: dict[str, Any]) -> Agent:
         raise ValueError("the brackets in its list of tools do not match, so its limits are unclear")
     allowed = None
     if named is not None and not {"*", "all", "inherit"} & {*map(str.lower, named)}:
-        allowed = tools.from_theirs(named, origin)
+        allowed = _in_our_words(named, origin)
     only, barred = denials.read(header.as_written(denials.KEY).get(denials.KEY), switches)
     denied += barred
     if only is not None:
@@ -56,11 +57,18 @@ def read(header: Header, path: str, shared: dict[str, Any]) -> Agent:
     return Agent(
         **shared,
         tools=allowed,
-        denied=tools.from_theirs(denied, origin),
+        denied=_in_our_words(denied, origin),
         profile=header.text("profile"),
         extra=header.rest,
         as_written=written if origin else {},
     )
+
+
+def _in_our_words(listed: Iterable[str], origin: str) -> tuple[str, ...]:
+    names = tools.from_theirs(listed, origin)
+    if not origin:
+        return names
+    return tuple(name if tools.is_built_in(name) else server_tools.from_list(name, spec_of(origin)) for name in names)
 
 
 def _take_read_only(header: Header) -> bool:
@@ -127,6 +135,11 @@ def _listed(allowed: tuple[str, ...] | None, agent: Agent, target: Target) -> li
     if names:
         listed = tools.to_theirs(allowed, names)
         lost = tools.without_a_name(allowed, listed, names)
+        of_servers = {tool: server_tools.to_list(tool, target.spec) for tool in lost}
+        # The tools of a server named `edit` would be read as the group of that name.
+        of_servers = {tool: name for tool, name in of_servers.items() if name and not tools.is_built_in(name)}
+        listed += dict.fromkeys(of_servers.values())
+        lost = [tool for tool in lost if tool not in of_servers]
     else:  # it has our names, and passes over those that it does not know
         listed = [*allowed]
         lost = [tool for tool in allowed if not (tool[0].isupper() or tool.startswith("mcp__"))]

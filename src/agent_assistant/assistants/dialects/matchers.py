@@ -2,7 +2,10 @@
 
 import re
 
-from agent_assistant.assistants.dialects import tools
+from msgspec.structs import replace
+
+from agent_assistant.assistants import sharing
+from agent_assistant.assistants.dialects import server_tools, tools
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.spec import Spec
 from agent_assistant.assistants.tables import Hooks, Tools
@@ -19,8 +22,12 @@ MOST_REPEATS = 12
 
 def translated(hook: Hook, target: Target) -> list[str]:
     """The matcher of each entry that the hook becomes."""
+    return [_for_every_reader(matcher, hook, target) for matcher in _in_its_words(hook, target)]
+
+
+def _in_its_words(hook: Hook, target: Target) -> list[str]:
     origin = spec_of(hook.origin)
-    if hook.origin == target.name and not _has_our_names(hook.matcher, origin):
+    if hook.origin == target.name and not _has_our_names(_with_bars(hook.matcher), origin):
         return [hook.matcher]
     if hook.matcher in EVERYTHING:
         return [""]
@@ -28,9 +35,31 @@ def translated(hook: Hook, target: Target) -> list[str]:
         raise LeftOut(f"would fire on every prompt here, not only for {hook.matcher}")
     if hook.event in UNMATCHED_EVENTS:
         return [""]
+    hook = replace(hook, matcher=_with_bars(hook.matcher))
     if hook.event in TOOL_EVENTS:
         return [_for_tools(hook, origin, target)]
     return _for_causes(hook, target.spec.hook)
+
+
+def _with_bars(matcher: str) -> str:
+    """Only Claude Code takes `Edit, Write` for a list. To the others it is a pattern that nothing matches."""
+    if not re.fullmatch(r"[\w ,|-]+", matcher):
+        return matcher
+    return "|".join(filter(None, map(str.strip, re.split("[,|]", matcher)))) or matcher
+
+
+def _for_every_reader(matcher: str, hook: Hook, target: Target) -> str:
+    """In a project, other assistants read this file too, and try the matcher on their own names for servers' tools."""
+    readers = sharing.other_readers(target, "hook")
+    if not readers or hook.event not in TOOL_EVENTS:
+        return matcher
+    matcher = _with_bars(matcher)
+    choices = _choices(matcher)
+    theirs = [server_tools.in_matcher(one, target.spec.hook, peer.spec.hook) for peer in readers for one in choices]
+    more = "|".join(dict.fromkeys(name for name in theirs if name and name not in choices))
+    if not more:
+        return matcher
+    return f"^({matcher}|{more})$" if re.fullmatch(PLAIN_NAMES, matcher) else f"{matcher}|^({more})$"
 
 
 def tools_of(spec: Spec) -> Tools:
@@ -45,12 +74,17 @@ def _has_our_names(matcher: str, origin: Spec) -> bool:
 
 def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
     table, matcher = target.spec.hook, hook.matcher
-    if table.matchers == "ours" == origin.hook.matchers and not _names_tools_of(matcher, origin):
-        return matcher
     choices = _choices(matcher)
-    of_servers = {choice: _server_tool(choice, origin.hook, table) for choice in choices}
+    of_servers = {choice: server_tools.in_matcher(choice, origin.hook, table) for choice in choices}
     fired = _tools_matched(matcher, origin)
-    if table.matchers == "ours":
+    kept: list[str] = []
+    if table.matchers == "ours" == origin.hook.matchers and not _names_tools_of(matcher, origin):
+        kept = [choice for choice in choices if not of_servers[choice] and "__" not in choice]
+        if kept == choices:
+            return matcher
+        names, lost = kept, list[str]()
+        target.note(hook, f"gets {target.spec.title}'s own name for a server's tool on stdin")
+    elif table.matchers == "ours":
         names, lost = fired, []
     else:
         names = tools.within(fired, tools_of(target.spec))
@@ -58,13 +92,13 @@ def _for_tools(hook: Hook, origin: Spec, target: Target) -> str:
     names = [*names, *filter(None, of_servers.values())]
     if not names:
         raise LeftOut(f"no tool here is just what its matcher, {matcher}, names")
-    lost += [choice for choice in choices if not of_servers[choice] and not _tools_matched(choice, origin)]
+    lost += [one for one in choices if not (of_servers[one] or one in kept or _tools_matched(one, origin))]
     if lost:
         target.note(hook, f"does not fire for tools that have no name of their own here ({', '.join(lost)})")
     wider = [name for name, work in tools_of(target.spec).items() if name not in names and {*work} & {*fired}]
     if wider and not lost and table.matchers != "ours":
         target.note(hook, f"does not fire for {', '.join(wider)}, which can do more than its matcher names")
-    joined = "|".join(names)
+    joined = "|".join(dict.fromkeys(names))
     return joined if table.matchers == "ours" and re.fullmatch(PLAIN_NAMES, joined) else f"^({joined})$"
 
 
@@ -73,9 +107,16 @@ def _names_tools_of(matcher: str, origin: Spec) -> bool:
 
 
 def _choices(matcher: str) -> list[str]:
-    """The alternatives of a pattern that is a plain list of them, or else the whole."""
-    inner = re.sub(r"\A\^?\((?:\?:)?([^()]*)\)\$?\Z", r"\1", matcher)
-    return [inner] if "(" in inner else [choice.strip() for choice in inner.split("|")]
+    """The alternatives of a pattern, without a group around them all."""
+    around = re.fullmatch(r"\^?\((?:\?:)?((?:[^()]|\([^()]*\))*)\)\$?", matcher)
+    choices, depth = [""], 0
+    for piece in re.findall(r"(?s)\\.|\[[^]]*]|.", around[1] if around else matcher):
+        depth += (piece == "(") - (piece == ")")
+        if piece == "|" and not depth:
+            choices.append("")
+        else:
+            choices[-1] += piece
+    return [choice.strip() for choice in choices]
 
 
 def _tools_matched(matcher: str, origin: Spec) -> list[str]:
@@ -97,17 +138,6 @@ def _matches(matcher: str, name: str, plain_is_whole: bool = True) -> bool:
         return bool(re.search(matcher, name))
     except re.error:
         return False
-
-
-def _server_tool(choice: str, origin: Hooks, target: Hooks) -> str:
-    """A pattern for the tools of MCP servers, such as `mcp__db__.*`, if that is what the choice is."""
-    if not origin.mcp_tool or not target.mcp_tool:
-        return ""
-    start, between, _ = re.split(r"\{\w+\}", origin.mcp_tool)
-    found = re.fullmatch(rf"\^?{start}(?:\.\*|([\w.*-]+?){between}([\w.*-]+|\([\w|-]+\)))\$?", choice)
-    if not found:
-        return ""
-    return target.mcp_tool.format(server=found[1] or ".*", tool=found[2] or ".*")
 
 
 def _for_causes(hook: Hook, table: Hooks) -> list[str]:

@@ -1,5 +1,6 @@
 """Tools by any assistant's names. Ours are Claude Code's."""
 
+import re
 from collections.abc import Collection, Iterable
 from functools import cache
 
@@ -27,6 +28,11 @@ OTHER_NAMES = {
 def from_theirs(tools: Iterable[str], origin: str = "") -> tuple[str, ...]:
     """A name that we do not know stays as it is."""
     return tuple(dict.fromkeys(name for tool in tools for name in _meanings(tool, origin)))
+
+
+def is_built_in(tool: str) -> bool:
+    """Whether some assistant has this tool, or this group of tools, of its own."""
+    return re.split(r"[/(]", tool)[0].lower() in _every_name()
 
 
 def within(tools: Collection[str], table: Tools) -> list[str]:

@@ -1,0 +1,71 @@
+"""The tools of MCP servers, for which each assistant makes other names, in a matcher and in an agent's list."""
+
+import re
+
+from agent_assistant.assistants.spec import Spec
+from agent_assistant.assistants.tables import Hooks
+
+ANY = ".*"
+OURS = "mcp__"
+_PATTERN = r"(?:[\w.*+-]|\((?:\?:)?[\w|-]+\))+"
+# In an agent's list these are groups of the editor's own tools, and no servers.
+EDITOR_GROUPS = ("vscode", "browser")
+
+
+def in_matcher(choice: str, origin: Hooks, target: Hooks) -> str:
+    """A pattern for the tools of servers, such as `mcp__db__.*`, if that is what the choice is."""
+    if not origin.mcp_tool or not target.mcp_tool:
+        return ""
+    if choice.removeprefix("^").startswith(OURS) and not origin.mcp_tool.startswith(OURS):
+        origin = Hooks(mcp_tool=OURS + "{server}__{tool}")  # as a file for several assistants has
+    start, between = _marks(origin)
+    found = re.fullmatch(rf"\^?{start}({_PATTERN})\$?", choice)
+    if not found or (not start and between not in choice):
+        return ""
+    name = found[1]
+    if between not in name:  # `mcp__db.*` takes in any tool's name
+        if not name.endswith((ANY, ".+")):
+            return ""
+        name += between + ANY
+    their_start, their_between = _marks(target)
+    # A single character between the two may as well be inside the server's name or the tool's.
+    is_clear = between == their_between or len(between) > 1
+    parts = name.split(between, 1 if is_clear else -1)
+    joint = their_between if len(parts) == 2 else f"({their_between}|{between})"
+    if "folded-hyphens" in target.quirks:
+        return their_start + joint.join(parts).replace("-", "_")
+    if "folded-hyphens" in origin.quirks:
+        parts = [part.replace("_", "(_|-)") for part in parts]
+    return their_start + joint.join(parts)
+
+
+def _marks(table: Hooks) -> tuple[str, str]:
+    """What stands before the server's name, and between that and the tool's."""
+    start, between, _ = re.split(r"\{\w+\}", table.mcp_tool)
+    return start, between
+
+
+def from_list(tool: str, origin: Spec) -> str:
+    """Our name for an entry of an agent's list. One that is no server's tool stays as it is."""
+    found = None
+    if "slashed-server-tools" in origin.agent.quirks:
+        found = re.fullmatch(r"([\w-]+)/([\w-]+|\*)", tool)
+    elif "prefixed-server-tools" in origin.agent.quirks:
+        found = re.fullmatch(r"mcp_([^\W_][^_]*)_([\w-]+|\*)", tool)
+    if not found or found[1] in EDITOR_GROUPS:
+        return tool
+    return f"mcp__{found[1]}__{found[2]}"
+
+
+def to_list(tool: str, target: Spec) -> str:
+    """Its name for a server's tool, or for all of one server's, if it has one."""
+    found = re.fullmatch(r"mcp__([A-Za-z\d][\w-]*?)(?:__([A-Za-z\d][\w-]*|\*))?", tool, re.ASCII)
+    if not found:
+        return ""
+    server, name = found[1], found[2] or "*"
+    if "slashed-server-tools" in target.agent.quirks and server not in EDITOR_GROUPS:
+        return f"{server}/{name}"
+    # It takes the first underscore for the end of the server's name, and drops an agent with a star anywhere later.
+    if "prefixed-server-tools" in target.agent.quirks and not (name == "*" and "_" in server):
+        return f"mcp_{server}_{name}"
+    return ""

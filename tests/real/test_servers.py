@@ -1,0 +1,70 @@
+"""A server, and the hooks and agents that name its tools, do in the real assistant what their author wrote."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.files import commit
+from tests.real.apis import codex_tool
+from tests.real.script import Say, Shell, Tool
+
+pytestmark = pytest.mark.real
+
+SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("stand_in_server.py"))]}
+FLAGS = {
+    "claude": ["--allowedTools", "Bash,mcp__my-db"],
+    "codex": ["--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"],
+    "gemini": ["--yolo"],
+    "copilot": ["--allow-all-tools", "--trust-folder"],
+}
+CALLS = {
+    "claude": [Tool("mcp__my-db__web-search", {}), Tool("mcp__my-db__drop_table", {})],
+    "codex": [codex_tool("mcp__my_db__web_search", {}), codex_tool("mcp__my_db__drop_table", {})],
+    "gemini": [Tool("mcp_my-db_web-search", {}), Tool("mcp_my-db_drop_table", {})],
+    "copilot": [Tool("my-db-web-search", {}), Tool("my-db-drop_table", {})],
+}
+GUARD = {"matcher": "Bash, mcp__my-db__drop_table", "hooks": [{"type": "command", "command": "echo no >&2; exit 2"}]}
+GUARDED = {".mcp.json": json.dumps({"my-db": SERVER}), "hooks.json": json.dumps({"PreToolUse": [GUARD]})}
+
+
+def served(lab):
+    return (lab.home / "served").read_text().splitlines()
+
+
+def assert_guarded(lab, assistant):
+    lab.ask(assistant, "hi", *FLAGS[assistant], script=[*CALLS[assistant], Shell("touch made"), Say()])
+    assert [line for line in served(lab) if line != "started"] == ["called web-search"]
+    assert not (lab.project / "made").exists()
+
+
+def offered(call):
+    return sorted(set(re.findall(r'"name": ?"([\w-]+(?:web-search|drop_table))"', call.raw)))
+
+
+@pytest.mark.parametrize("assistant", FLAGS)
+def test_a_guard_stops_a_servers_tool_and_the_shell(lab, run, use_pack, assistant):
+    use_pack(GUARDED)
+    run("install", assistant, "--allow-programs")
+    assert_guarded(lab, assistant)
+
+
+@pytest.mark.parametrize("assistant", ["claude", "copilot"])
+def test_a_projects_guard_holds_in_both_that_read_it(lab, run, assistant):
+    commit(lab.project, {f"team/{path}": text for path, text in GUARDED.items()})
+    run("pack", "add", "team", "--project")
+    run("install", "claude", "copilot", "--project", "--allow-programs")
+    assert_guarded(lab, assistant)
+
+
+def test_an_agent_gets_just_the_tools_of_servers_that_it_lists(lab, run, use_pack):
+    agent = "---\ndescription: D\ntools: mcp__my-db__*, mcp__x__web-search\n---\nText"
+    use_pack({".mcp.json": json.dumps(dict.fromkeys(("my-db", "x", "y"), SERVER)), "agents/a.md": agent})
+    run("install", "copilot", "gemini", "--allow-programs")
+    [call] = lab.ask("copilot", "hi", "--agent", "a").calls
+    assert offered(call) == ["my-db-drop_table", "my-db-web-search", "x-web-search"]
+    start = Tool("invoke_agent", {"agent_name": "a", "prompt": "go"})
+    call = lab.ask("gemini", "hi", "--yolo", script=[start, Say()]).calls[1]
+    assert offered(call) == ["mcp_my-db_drop_table", "mcp_my-db_web-search", "mcp_x_web-search"]
