@@ -29,6 +29,8 @@ def _in_its_words(hook: Hook, target: Target) -> list[str]:
     origin = spec_of(hook.origin)
     if hook.origin == target.name and not _has_our_names(_with_bars(hook.matcher), origin):
         return [hook.matcher]
+    if origin.hook.causes != "none" and (causes := origin.hook.fires_on.get(hook.event)):
+        hook = replace(hook, matcher="|".join(causes))  # there it fired for these, whatever its matcher said
     if hook.matcher in EVERYTHING:
         return [""]
     if hook.event == "UserPromptSubmit" and origin.hook.matches_prompts:
@@ -142,11 +144,11 @@ def _matches(matcher: str, name: str, plain_is_whole: bool = True) -> bool:
 
 def _for_causes(hook: Hook, table: Hooks) -> list[str]:
     """On other events a matcher picks among causes, such as `startup` and `resume`."""
-    if table.causes == "pattern":
+    causes = table.fires_on.get(hook.event)  # if it has these, it does not look at a matcher
+    if not causes and table.causes == "pattern":
         return [hook.matcher]
-    if table.causes == "word" and all(re.fullmatch(r"\w+", word) for word in _choices(hook.matcher)):
+    if not causes and table.causes == "word" and all(re.fullmatch(r"\w+", word) for word in _choices(hook.matcher)):
         return list(dict.fromkeys(_choices(hook.matcher)))
-    causes = table.fires_on.get(hook.event)
     if causes and all(_matches(hook.matcher, cause) for cause in causes):
         return [""]
     raise LeftOut(f"would fire on every {hook.event} here, not only for {hook.matcher}")

@@ -1,0 +1,24 @@
+"""Fields of servers and hooks that would mean something else, or nothing, in another assistant."""
+
+import pytest
+
+from tests.assistants.test_programs import YES, entries, nested
+
+
+@pytest.mark.parametrize(
+    ("matcher", "expected"), [("idle_prompt", []), ("idle_prompt|permission_prompt", [None]), ("", [None])]
+)
+def test_gemini_gets_a_notification_hook_only_if_it_is_for_permissions(run, home, use_pack, matcher, expected):
+    use_pack(nested({"command": "ring"}, event="Notification", matcher=matcher))
+    run("install", "gemini", YES)
+    assert [entry.get("matcher") for entry in entries(home, "gemini")] == expected
+
+
+@pytest.mark.parametrize("matcher", ["", "*", "ToolPermission"])
+def test_geminis_notification_hook_is_for_permissions_elsewhere(run, home, use_pack, matcher):
+    use_pack(
+        nested({"command": "ring"}, event="Notification", matcher=matcher) | {"written-for.toml": 'gemini = ["*"]'}
+    )
+    run("install", "claude", "gemini", YES)
+    assert [entry["matcher"] for entry in entries(home, "claude")] == ["permission_prompt"]
+    assert [entry.get("matcher", "") for entry in entries(home, "gemini")] == [matcher]
