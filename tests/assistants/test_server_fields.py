@@ -1,7 +1,10 @@
 """Fields of servers and hooks that would mean something else, or nothing, in another assistant."""
 
+import json
+
 import pytest
 
+from tests.assistants import oracle
 from tests.assistants.test_programs import YES, entries, nested
 
 
@@ -22,3 +25,27 @@ def test_geminis_notification_hook_is_for_permissions_elsewhere(run, home, use_p
     run("install", "claude", "gemini", YES)
     assert [entry["matcher"] for entry in entries(home, "claude")] == ["permission_prompt"]
     assert [entry.get("matcher", "") for entry in entries(home, "gemini")] == [matcher]
+
+
+URL = {"url": "https://db.example/mcp"}
+COMMAND = {"command": "db"}
+
+
+def server(home, assistant):
+    return oracle.server_of(assistant, oracle.load(home, assistant, "server"))
+
+
+@pytest.mark.parametrize("origin", ["claude", "codex"])
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (URL | {"env": {"DEBUG": "1", "KEY": "${KEY}"}}, URL),
+        (URL | {"command": "db", "args": ["-v"], "cwd": "/srv"}, URL),
+        (URL | {"command": "db", "type": "stdio"}, COMMAND),
+        (COMMAND | {"headers": {"A": "b"}, "oauth": {"clientId": "app"}}, COMMAND),
+    ],
+)
+def test_codex_gets_no_field_of_the_other_transport(run, home, use_pack, origin, fields, expected):
+    use_pack({".mcp.json": json.dumps({"db": fields}), "written-for.toml": f'{origin} = ["*"]'})
+    run("install", "codex", YES)
+    assert server(home, "codex") == expected

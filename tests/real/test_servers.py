@@ -68,3 +68,13 @@ def test_an_agent_gets_just_the_tools_of_servers_that_it_lists(lab, run, use_pac
     start = Tool("invoke_agent", {"agent_name": "a", "prompt": "go"})
     call = lab.ask("gemini", "hi", "--yolo", script=[start, Say()]).calls[1]
     assert offered(call) == ["mcp_my-db_drop_table", "mcp_my-db_web-search", "mcp_x_web-search"]
+
+
+def test_codex_starts_with_servers_that_have_fields_of_the_other_transport(lab, run, use_pack):
+    remote = {"url": "http://db.invalid/mcp", "env": {"DEBUG": "1"}, "args": ["-v"], "cwd": "/srv"}
+    local = SERVER | {"headers": {"A": "b"}, "oauth": {"clientId": "app", "scopes": ["read"]}}
+    use_pack({".mcp.json": json.dumps({"remote": remote, "local": local})})
+    run("install", "codex", "--allow-programs")
+    listed = lab.run("codex", "mcp", "list", "--json")
+    assert listed.code == 0, listed.stderr
+    assert {server["name"] for server in json.loads(listed.stdout)} == {"remote", "local"}

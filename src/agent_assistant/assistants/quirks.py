@@ -251,7 +251,7 @@ def strict_list(draft: Draft) -> None:
 
 
 def _traits(*names: str) -> dict[str, Callable[[Draft], None]]:
-    """These edit no draft. They are looked for where names are translated, in both directions: server_tools.py."""
+    """These edit no draft. A dialect looks for them by name, because they matter before there is one."""
     return dict.fromkeys(names, lambda draft: None)
 
 
@@ -275,6 +275,7 @@ QUIRKS = {
         scopes_need_a_client,
         bearer_variable,
         always_args,
-    ),
+    )
+    | _traits("one-transport"),
     "hook": _by_name(exec_with_args, whole_seconds, short_timeouts, strict_list) | _traits("folded-hyphens"),
 }

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from agent_assistant.assistants.dialects import anchoring, roots, server_shapes, switches, variables
 from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, to_theirs
 from agent_assistant.assistants.known import spec_of, well_known
@@ -17,6 +19,8 @@ from agent_assistant.content.items import Server
 TRANSPORT = ("command", "args", "env", "url")  # every assistant has these
 LIMITS = ("enabled_tools", "disabled_tools", "oauth.scopes")
 OTHER_NAMES = {"httpUrl": "url", "serverUrl": "url", "disabledTools": "disabled_tools", "enabledTools": "enabled_tools"}
+LOCAL_FIELDS = ("command", "args", "env", "cwd")
+REMOTE_FIELDS = ("url", "headers", "headersHelper", "oauth", "auth", "oauth_resource")
 SIGN_IN_TABLES = ("oauth", "auth")
 SHORTEST_TIMEOUT_MS = 1000
 
@@ -72,6 +76,8 @@ def _in_our_words(fields: dict[str, Any], origin: str) -> dict[str, Any]:
     if origin and "bare-variables" in spec_of(origin).server.quirks:
         fields = roots.edit_texts(fields, lambda text: re.sub(r"\$([A-Z_][A-Z0-9_]*)\b", r"${\1}", text))
     transport = str(fields.pop("type", "")).lower()
+    if transport in ("stdio", "local") and "command" in fields:
+        fields.pop("url", None)  # left from another way to reach it
     return _nested(fields) | ({"type": transport} if transport in ("sse", "ws") else {})
 
 
@@ -101,6 +107,7 @@ def write(server: Server, target: Target) -> list[Output]:
     if other := _defined_elsewhere(server.name, target):
         raise LeftOut(f"would change the server of that name in {other}")
     anchoring.refuse_stray(server, target)
+    server = replace(server, settings=_of_one_transport(server, target))
     settings = _flat(_with_root(server, target))
     transport = settings.pop("type", "http" if "url" in settings else "stdio")
     if transport not in table.types:
@@ -126,6 +133,16 @@ def _defined_elsewhere(name: str, target: Target) -> str:
     """The user's file that has a server of this name, if the assistant would merge ours with it."""
     others = (path for path in target.folders("server") if path != target.paths["server"])
     return next((path for path in others if name in table_in(target.config(path), target.spec.server.table)), "")
+
+
+def _of_one_transport(server: Server, target: Target) -> dict[str, Any]:
+    """Most pass over the other transport's fields, but for one of them Codex refuses its whole config."""
+    if server.origin == target.name and "one-transport" not in target.spec.server.quirks:
+        return server.settings
+    unused = LOCAL_FIELDS if "url" in server.settings else REMOTE_FIELDS
+    for key in filter(server.settings.__contains__, unused):
+        target.note(server, f"`{key}` is not carried over, since it is for another kind of server")
+    return {key: value for key, value in server.settings.items() if key not in unused}
 
 
 def _with_root(server: Server, target: Target) -> dict[str, Any]:
