@@ -49,3 +49,21 @@ def test_codex_gets_no_field_of_the_other_transport(run, home, use_pack, origin,
     use_pack({".mcp.json": json.dumps({"db": fields}), "written-for.toml": f'{origin} = ["*"]'})
     run("install", "codex", YES)
     assert server(home, "codex") == expected
+
+
+def test_an_editors_names_for_folders_become_ones_that_work(run, home, use_pack):
+    args = ["--project", "${workspaceFolder}/src"]
+    use_pack({"mcp.json": json.dumps({"servers": {"db": COMMAND | {"args": args, "cwd": "${workspaceFolder}"}}})})
+    assert "VS Code" not in run("install", "claude", "codex", "gemini", "copilot", "cursor", YES).stdout
+    for assistant in ("claude", "codex", "gemini", "copilot"):
+        assert server(home, assistant)["args"] == ["--project", "./src"]
+        assert server(home, assistant).get("cwd", ".") == "."
+    assert server(home, "cursor")["args"] == args
+
+
+@pytest.mark.parametrize("project", ["${workspaceFolder}", "${CLAUDE_PROJECT_DIR}"])
+def test_a_server_that_starts_elsewhere_is_not_given_that_folder_as_the_project(run, home, use_pack, project):
+    use_pack({".mcp.json": json.dumps({"db": COMMAND | {"args": [project], "cwd": "${userHome}/db"}})})
+    run("install", "gemini", "codex", YES)
+    assert server(home, "gemini") == COMMAND | {"args": ["${PWD}"], "cwd": "${HOME}/db"}
+    assert server(home, "codex") is None

@@ -78,3 +78,12 @@ def test_codex_starts_with_servers_that_have_fields_of_the_other_transport(lab, 
     listed = lab.run("codex", "mcp", "list", "--json")
     assert listed.code == 0, listed.stderr
     assert {server["name"] for server in json.loads(listed.stdout)} == {"remote", "local"}
+
+
+@pytest.mark.parametrize("assistant", FLAGS)
+def test_an_editors_name_for_the_project_leads_to_the_project(lab, run, use_pack, assistant):
+    commit(lab.project, {"server.py": Path(SERVER["args"][0]).read_text()})
+    use_pack({".mcp.json": json.dumps({"my-db": SERVER | {"args": ["${workspaceFolder}/server.py"]}})})
+    run("install", assistant, "--allow-programs")
+    lab.ask(assistant, "hi", *FLAGS[assistant], script=[CALLS[assistant][0], Say()])
+    assert "called web-search" in served(lab)

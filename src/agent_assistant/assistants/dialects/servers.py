@@ -122,7 +122,7 @@ def write(server: Server, target: Target) -> list[Output]:
     fields = {table.keys.get("type", "type"): table.types[transport]} if table.types[transport] else {}
     fields |= table.defaults | {table.keys.get(key, key): settings.pop(key) for key in TRANSPORT if key in settings}
     fields |= _nested(to_theirs(settings, server, target, LIMITS))
-    if server.origin != target.name and re.search(r"\$\{(input:|workspaceFolder|userHome)", str(fields)):
+    if variables.needs_vs_code(fields, server, target):
         target.note(server, "refers to a variable that only VS Code fills in; use an environment variable")
     draft = apply_quirks("server", Draft(server, target, fields))
     text = json.dumps(server_shapes.write(draft.fields, server.name, table), sort_keys=True)
@@ -146,7 +146,7 @@ def _of_one_transport(server: Server, target: Target) -> dict[str, Any]:
 
 
 def _with_root(server: Server, target: Target) -> dict[str, Any]:
-    settings: dict[str, Any] = roots.edit_texts(server.settings, _in_the_project)
+    settings = variables.with_plain_folders(server, target)
     if not roots.is_mentioned(roots.as_text(settings)):
         return settings
     place = roots.place_of(server.folder, target)
@@ -154,11 +154,6 @@ def _with_root(server: Server, target: Target) -> dict[str, Any]:
     if cwd and not posixpath.isabs(place) and not posixpath.isabs(cwd):
         place = posixpath.relpath(f"/{place}", f"/{cwd}")  # its other paths are followed from there
     return dict(roots.filled_in(settings, place)) | ({"cwd": cwd} if cwd else {})
-
-
-def _in_the_project(text: str) -> str:
-    """A server starts in the project, but outside a plugin that variable is not filled in."""
-    return text.replace("${CLAUDE_PROJECT_DIR}", ".")
 
 
 def _started_in_its_folder(settings: dict[str, Any]) -> dict[str, Any]:

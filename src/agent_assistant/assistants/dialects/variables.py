@@ -12,6 +12,8 @@ from agent_assistant.base.formats import strings_in
 from agent_assistant.content.items import Server
 
 WITH_A_DEFAULT = r"\$\{(\w+):-[^{}]*\}"
+PROJECT = "${CLAUDE_PROJECT_DIR}"
+WORKSPACE = "${workspaceFolder}"
 BARE = r"\$[A-Za-z_]\w*"
 
 
@@ -40,6 +42,32 @@ def expandable(settings: dict[str, Any], server: Server, target: Target) -> dict
         if "${" in str(settings[key]):
             raise not_expanded(target)
     return settings
+
+
+def with_plain_folders(server: Server, target: Target) -> dict[str, Any]:
+    """Its settings without the names for the project and the home that only a plugin or an editor would fill in."""
+    settings = dict(server.settings)
+    names = {PROJECT: ""}
+    if server.origin != target.name and not _knows_editors_folders(target):
+        names |= {WORKSPACE: "", "${userHome}": "${HOME}"}
+
+    def plain(value: Any, project: str) -> Any:
+        pattern = "|".join(map(re.escape, names))
+        return roots.edit_texts(value, lambda text: re.sub(pattern, lambda found: names[found[0]] or project, text))
+
+    cwd = plain(settings.pop("cwd", ""), ".")
+    # A server starts in the project. From any other folder, `.` would be that folder.
+    project = "." if cwd in ("", ".", "./", WORKSPACE) else "${PWD}"
+    return dict(plain(settings, project)) | ({"cwd": cwd} if cwd else {})
+
+
+def needs_vs_code(fields: dict[str, Any], server: Server, target: Target) -> bool:
+    pattern = r"\$\{input:" if _knows_editors_folders(target) else r"\$\{(input:|workspaceFolder)"
+    return server.origin != target.name and bool(re.search(pattern, str(fields)))
+
+
+def _knows_editors_folders(target: Target) -> bool:
+    return "env-prefix" in target.spec.server.quirks
 
 
 def has_literal_reference(entry: dict[str, Any], assistant: str) -> bool:
