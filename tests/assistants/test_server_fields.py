@@ -67,3 +67,29 @@ def test_a_server_that_starts_elsewhere_is_not_given_that_folder_as_the_project(
     run("install", "gemini", "codex", YES)
     assert server(home, "gemini") == COMMAND | {"args": ["${PWD}"], "cwd": "${HOME}/db"}
     assert server(home, "codex") is None
+
+
+def extension(*excluded):
+    servers = {"db": COMMAND | {"excludeTools": ["truncate"]}, "web": URL}
+    return {"gemini-extension.json": json.dumps({"name": "kit", "mcpServers": servers, "excludeTools": excluded})}
+
+
+@pytest.mark.parametrize("name", ["drop", "mcp_db_drop"])
+def test_a_tool_that_an_extension_excludes_stays_off(run, home, use_pack, name):
+    use_pack(extension(name, "mcp_other_query"))
+    run("install", "claude", "codex", "gemini", YES)
+    assert server(home, "gemini")["excludeTools"] == server(home, "codex")["disabled_tools"] == ["truncate", "drop"]
+    assert ("web" in (oracle.load(home, "claude", "server") or {}).get("mcpServers", {})) == (name != "drop")
+
+
+def test_an_extensions_exclusion_of_a_built_in_tool_keeps_no_server_out(run, home, use_pack):
+    use_pack(extension("run_shell_command(rm -rf)", "write_file"))
+    run("install", "claude", YES)
+    assert "web" in oracle.load(home, "claude", "server")["mcpServers"]
+
+
+@pytest.mark.parametrize("name", ["search", "execute", "edit"])
+def test_an_excluded_tool_may_have_the_name_of_another_assistants_own(run, home, use_pack, name):
+    use_pack(extension(name))
+    run("install", "codex", YES)
+    assert name in server(home, "codex")["disabled_tools"]

@@ -87,3 +87,10 @@ def test_an_editors_name_for_the_project_leads_to_the_project(lab, run, use_pack
     run("install", assistant, "--allow-programs")
     lab.ask(assistant, "hi", *FLAGS[assistant], script=[CALLS[assistant][0], Say()])
     assert "called web-search" in served(lab)
+
+
+def test_gemini_is_not_offered_a_tool_that_an_extension_excludes(lab, run, use_pack):
+    manifest = {"name": "kit", "version": "1", "mcpServers": {"my-db": SERVER}, "excludeTools": ["drop_table"]}
+    use_pack({"gemini-extension.json": json.dumps(manifest)})
+    run("install", "gemini", "--allow-programs")
+    assert offered(lab.ask("gemini", "hi", "--yolo").calls[0]) == ["mcp_my-db_web-search"]

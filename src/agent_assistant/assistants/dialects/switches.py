@@ -1,6 +1,7 @@
 """The settings by which a hook or a server is switched off from outside its own entry, in any assistant's words."""
 
 import re
+from collections.abc import Container
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -40,6 +41,17 @@ def is_server_off(name: str, settings: Any) -> bool:
 
     allowed = _names(settings, ALLOWED_SERVERS)
     return is_among(_names(settings, BARRED_SERVERS)) or bool(allowed and not is_among(allowed))
+
+
+def tools_off(server: str, manifest: Any, built_in: Container[str]) -> list[str]:
+    """The server's tools that an extension's manifest excludes, by their own names or by `mcp_SERVER_TOOL`."""
+    barred = []
+    for name in _names(manifest, ("excludeTools",)):
+        if name.startswith(f"mcp_{server}_"):
+            barred.append(name.removeprefix(f"mcp_{server}_"))
+        elif not name.startswith("mcp_") and name not in built_in and re.fullmatch(r"[\w.-]+", name):
+            barred.append(name)
+    return barred
 
 
 def _at(table: Any, dotted: str) -> Any:
