@@ -100,6 +100,7 @@ def test_an_agent_keeps_its_servers_tools(run, home, use_pack, origin):
     [
         ("gemini", "tools: Read, mcp__my_db__*"),  # it would drop the agent
         ("copilot", "tools: Read, mcp__execute__*"),  # that would be its shell
+        ("copilot", "tools: Read, mcp__github__*"),  # and that the server which it comes with
         ("copilot", "tools: Read, mcp__db__*\ndisallowedTools: mcp__db__drop"),
         ("gemini", "tools: Read, mcp__db\ndisallowedTools: mcp__db__drop"),
     ],

@@ -8,8 +8,8 @@ from agent_assistant.assistants.tables import Hooks
 ANY = ".*"
 OURS = "mcp__"
 _PATTERN = r"(?:[\w.*+-]|\((?:\?:)?[\w|-]+\))+"
-# In an agent's list these are groups of the editor's own tools, and no servers.
-EDITOR_GROUPS = ("vscode", "browser")
+# In an agent's list these are tools that come with Copilot, and no servers of the user's.
+BUNDLED = ("vscode", "browser", "github")
 
 
 def in_matcher(choice: str, origin: Hooks, target: Hooks) -> str:
@@ -49,10 +49,10 @@ def from_list(tool: str, origin: Spec) -> str:
     """Our name for an entry of an agent's list. One that is no server's tool stays as it is."""
     found = None
     if "slashed-server-tools" in origin.agent.quirks:
-        found = re.fullmatch(r"([\w-]+)/([\w-]+|\*)", tool)
+        found = re.fullmatch(r"([\w-]+)/([\w-]+|\*)", tool) if tool.partition("/")[0] not in BUNDLED else None
     elif "prefixed-server-tools" in origin.agent.quirks:
         found = re.fullmatch(r"mcp_([^\W_][^_]*)_([\w-]+|\*)", tool)
-    if not found or found[1] in EDITOR_GROUPS:
+    if not found:
         return tool
     return f"mcp__{found[1]}__{found[2]}"
 
@@ -63,7 +63,7 @@ def to_list(tool: str, target: Spec) -> str:
     if not found:
         return ""
     server, name = found[1], found[2] or "*"
-    if "slashed-server-tools" in target.agent.quirks and server not in EDITOR_GROUPS:
+    if "slashed-server-tools" in target.agent.quirks and server not in BUNDLED:
         return f"{server}/{name}"
     # It takes the first underscore for the end of the server's name, and drops an agent with a star anywhere later.
     if "prefixed-server-tools" in target.agent.quirks and not (name == "*" and "_" in server):
