@@ -166,3 +166,12 @@ def test_a_set_up_goes_back_whole_and_gains_nothing_elsewhere(run, home, tmp_pat
         # A deed that the source has no tool for cannot be compared.
         comparable = {*oracle.HOOK_TOOLS[source], "startup", *(["resume"] if source != "cursor" else [])}
         assert {one for one in fired if one[0] in comparable} <= would, other
+
+
+@pytest.mark.parametrize(
+    ("file", "seconds"), [(".mcp.json", 600), (".cursor/mcp.json", 600), (".gemini/mcp.json", 0.6)]
+)
+def test_a_small_timeout_is_in_seconds_unless_its_assistant_has_a_unit(run, home, use_pack, file, seconds):
+    use_pack({file: json.dumps({"mcpServers": {"db": {"command": "db", "timeout": 600}}})})
+    run("install", "codex", "--allow-programs")
+    assert tomlkit.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["db"]["tool_timeout_sec"] == seconds

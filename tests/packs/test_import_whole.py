@@ -148,3 +148,8 @@ def test_an_item_named_like_a_built_in_does_not_come_back_beside_itself(run, hom
     install_back(run, tmp_path, "claude", "claude", "gemini")
     assert [path.name for path in (home / ".claude/commands").iterdir()] == ["review.md"]
     assert len(list((home / ".gemini").rglob("review*.toml"))) == 1
+
+
+def test_claudes_sandbox_is_named_as_left_out(imported, home):
+    write(home / ".claude", {"commands/go.md": "Go.", "settings.json": '{"sandbox": {"enabled": true}}'})
+    assert list(imported("claude")[2]) == ["`sandbox` in ~/.claude/settings.json"]

@@ -250,11 +250,6 @@ def strict_list(draft: Draft) -> None:
             raise LeftOut(f"would not run: one of your hooks in {file} has keys for which it drops them all")
 
 
-def _traits(*names: str) -> dict[str, Callable[[Draft], None]]:
-    """These edit no draft. A dialect looks for them by name, because they matter before there is one."""
-    return dict.fromkeys(names, lambda draft: None)
-
-
 def _by_name(*quirks: Callable[[Draft], None]) -> dict[str, Callable[[Draft], None]]:
     return {quirk.__name__.replace("_", "-"): quirk for quirk in quirks}
 
@@ -262,8 +257,7 @@ def _by_name(*quirks: Callable[[Draft], None]) -> dict[str, Callable[[Draft], No
 QUIRKS = {
     "agent": _by_name(
         claude_models, inert_variables, list_every_tool, needs_a_tool, needs_a_body, checked_values, read_only_in_plugin
-    )
-    | _traits("slashed-server-tools", "prefixed-server-tools"),
+    ),
     "command": _by_name(claude_models, break_up_expansions, inert_shell, user_trigger),
     "instructions": _by_name(quote_mentions),
     "server": _by_name(
@@ -275,7 +269,6 @@ QUIRKS = {
         scopes_need_a_client,
         bearer_variable,
         always_args,
-    )
-    | _traits("one-transport"),
-    "hook": _by_name(exec_with_args, whole_seconds, short_timeouts, strict_list) | _traits("folded-hyphens"),
+    ),
+    "hook": _by_name(exec_with_args, whole_seconds, short_timeouts, strict_list),
 }

@@ -34,6 +34,7 @@ class TextKind(Kind, frozen=True, kw_only=True):
 class Agents(TextKind, frozen=True, kw_only=True):
     dialect: Literal["markdown", "toml", "lines"] = "markdown"
     tools: Literal["text", "list", "denials", "none"] = "none"  # how it takes a list of tools
+    server_tools: Literal["", "slashed", "prefixed"] = ""  # in that list: SERVER/TOOL, or mcp_SERVER_TOOL
     read_only: dict[str, Any] = {}  # what stands in for a list that has no tool that writes
     read_only_note: str = ""
     offline: dict[str, Any] = {}  # what stands in for a list that has no tool for the web
@@ -78,6 +79,7 @@ class Servers(Kind, frozen=True, kw_only=True):
     active_text: str = ""  # a pattern for a value that it would run, or replace with a file's content
     # Each transport that it has, and its `type` if it wants one.
     types: dict[str, str] = field(default_factory=lambda: {"stdio": "", "http": ""})
+    refuses_mixed_transports: bool = False  # such as `env` beside a `url`
     defaults: dict[str, Any] = {}
     project_as: str = ""  # the assistant whose file it reads in a project, and so whose dialect
 
@@ -95,8 +97,9 @@ class Hooks(Kind, frozen=True, kw_only=True):
     tools: Tools | None = None  # for matchers, where they differ from the spec's `tools`
     matchers: Literal["ours", "regex"] = "regex"  # for tools. Ours are Claude Code's, names and all.
     mcp_tool: str = ""  # a server's tool in a matcher, with {server} and {tool}
+    folds_hyphens: bool = False  # into underscores, in both of those
     causes: Literal["pattern", "word", "none"] = "none"  # what a matcher can be on an event that is not about a tool
-    fires_on: dict[str, Words] = {}  # with none, all that such an event fires for
+    fires_on: dict[str, Words] = {}  # all that such an event fires for, where it heeds no matcher
     variables: Words = ()  # those that it sets to the project's folder
     marker: str = ""  # a variable that no other assistant sets for a hook
     starts_in_root: bool = False  # the user's own hooks start in the assistant's root, not in the project

@@ -32,9 +32,9 @@ def in_matcher(choice: str, origin: Hooks, target: Hooks) -> str:
     is_clear = between == their_between or len(between) > 1
     parts = name.split(between, 1 if is_clear else -1)
     joint = their_between if len(parts) == 2 else f"({their_between}|{between})"
-    if "folded-hyphens" in target.quirks:
+    if target.folds_hyphens:
         return their_start + joint.join(parts).replace("-", "_")
-    if "folded-hyphens" in origin.quirks:
+    if origin.folds_hyphens:
         parts = [part.replace("_", "(_|-)") for part in parts]
     return their_start + joint.join(parts)
 
@@ -48,9 +48,9 @@ def _marks(table: Hooks) -> tuple[str, str]:
 def from_list(tool: str, origin: Spec) -> str:
     """Our name for an entry of an agent's list. One that is no server's tool stays as it is."""
     found = None
-    if "slashed-server-tools" in origin.agent.quirks:
+    if origin.agent.server_tools == "slashed":
         found = re.fullmatch(r"([\w-]+)/([\w-]+|\*)", tool) if tool.partition("/")[0] not in BUNDLED else None
-    elif "prefixed-server-tools" in origin.agent.quirks:
+    elif origin.agent.server_tools == "prefixed":
         found = re.fullmatch(r"mcp_([^\W_][^_]*)_([\w-]+|\*)", tool)
     if not found:
         return tool
@@ -63,9 +63,9 @@ def to_list(tool: str, target: Spec) -> str:
     if not found:
         return ""
     server, name = found[1], found[2] or "*"
-    if "slashed-server-tools" in target.agent.quirks and server not in BUNDLED:
+    if target.agent.server_tools == "slashed" and server not in BUNDLED:
         return f"{server}/{name}"
     # It takes the first underscore for the end of the server's name, and drops an agent with a star anywhere later.
-    if "prefixed-server-tools" in target.agent.quirks and not (name == "*" and "_" in server):
+    if target.agent.server_tools == "prefixed" and not (name == "*" and "_" in server):
         return f"mcp_{server}_{name}"
     return ""

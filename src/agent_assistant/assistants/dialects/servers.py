@@ -79,7 +79,8 @@ def _in_our_words(fields: dict[str, Any], origin: str) -> dict[str, Any]:
     if isinstance(tools, list) and all(isinstance(tool, str) for tool in tools):
         fields |= {} if "*" in tools else {"enabled_tools": tools}
         tools = None
-    if not origin and isinstance(fields.get("timeout"), int) and fields["timeout"] < SHORTEST_TIMEOUT_MS:
+    has_a_unit = origin and "timeout" in spec_of(origin).server.units
+    if not has_a_unit and isinstance(fields.get("timeout"), int) and fields["timeout"] < SHORTEST_TIMEOUT_MS:
         fields["timeout"] *= 1000  # several editors count it in seconds
     for name in dict.fromkeys(filter(None, (origin, *well_known()))):
         fields = from_theirs(fields, spec_of(name).server)
@@ -150,7 +151,7 @@ def _defined_elsewhere(name: str, target: Target) -> str:
 
 def _of_one_transport(server: Server, target: Target) -> dict[str, Any]:
     """Most pass over the other transport's fields, but for one of them Codex refuses its whole config."""
-    if server.origin == target.name and "one-transport" not in target.spec.server.quirks:
+    if server.origin == target.name and not target.spec.server.refuses_mixed_transports:
         return server.settings
     unused = LOCAL_FIELDS if "url" in server.settings else REMOTE_FIELDS
     for key in filter(server.settings.__contains__, unused):
