@@ -21,8 +21,8 @@ from agent_assistant.content.read.layouts import (
     Found,
     all_as_commands,
     guess_items,
+    in_dot_folders,
     is_conventional,
-    skills_in_dot_folders,
 )
 from agent_assistant.content.read.marketplace import MARKETPLACES, Entry, Remote, read_marketplace
 from agent_assistant.content.read.tree import Tree
@@ -62,10 +62,14 @@ class Contents:
         return [one for one in others if not one.guessed]
 
     @property
-    def hidden_skills(self) -> list[Found]:
-        """Those that are passed over because they are in a dot folder."""
+    def hidden(self) -> list[Found]:
+        """The items that are passed over because they are in a dot folder."""
         known = {one.path for one in (*self.found, *self._guessed)}
-        return [one for one in skills_in_dot_folders(self.tree, templated=self.templated) if one.path not in known]
+        return [one for one in in_dot_folders(self.tree, templated=self.templated) if one.path not in known]
+
+    @property
+    def hidden_skills(self) -> list[Found]:
+        return [one for one in self.hidden if one.kind == "skill"]
 
     @property
     def remotes(self) -> dict[str, Remote]:
@@ -255,9 +259,9 @@ class Contents:
         declared = self.names
         unmet = [glob for glob in self.selection.sought if not matches([glob], declared)]
         others = self.undeclared if unmet else []
-        # A repository's own skills, such as those in .claude/, are taken only by their path.
+        # A repository's own items, such as those in .claude/, are taken only by their path.
         if paths := [glob for glob in unmet if tidy(glob).startswith(".")]:
-            others += [one for one in self.hidden_skills if matches(paths, found_names(one))]
+            others += [one for one in self.hidden if matches(paths, found_names(one))]
         return [one for one in others if matches(unmet, found_names(one))]
 
 

@@ -23,7 +23,11 @@ def passed_over(contents: Contents) -> Iterator[Note]:
     undeclared = [one.path for one in contents.undeclared if is_conventional(one) and "prompts/" not in one.path]
     for path in undeclared:
         yield Note("no manifest declares it; `--include PATH` takes it all the same", path)
-    known = {*undeclared, *(one.path for one in contents.found)}
+    names = {(one.kind, one.name) for one in contents.found}  # a dot folder often holds copies of these
+    hidden = [one.path for one in contents.hidden if (one.kind, one.name) not in names]
+    for path in hidden:
+        yield Note("is taken for the repository's own set-up; `--include PATH` takes it all the same", path)
+    known = {*undeclared, *hidden, *(one.path for one in contents.found)}
     for path in tree.sizes:
         if path not in known and re.fullmatch(EXPECTED, path) and not path.startswith((".vscode/", "@")):
             yield Note("is not a part of a pack, so it is not installed", path)

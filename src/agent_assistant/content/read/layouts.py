@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from agent_assistant.content.items import TEXT_KINDS
 from agent_assistant.content.read.tree import Tree, with_parents
 
 KIND_OF_FOLDER = {
@@ -34,6 +36,7 @@ INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md", "copilot-instruction
 PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|contributing|code.of.conduct)(\.[\w-]+)*\.md$")
 NOT_CONTENT = frozenset({"docs", "test", "tests", "fixtures", "examples"})
 SKILL_PARTS = frozenset({"assets", "references", "resources", "scripts", "templates"})
+APM = ".apm"
 
 
 class Found(Struct, frozen=True):
@@ -54,14 +57,44 @@ def guess_items(tree: Tree, bases: set[str], set_ups: set[str], *, templated: bo
     found = _without_aliases(tree, list(_classify(tree, bases, templated)))
     if top := next((item for item in found if item.kind == "skill" and "/" not in item.path), None):
         return [top, *_beside_a_top_skill([item for item in found if item is not top])]
-    if not any(item.kind not in ("server", "permission") and not item.guessed for item in found) and bases == {""}:
-        # Beside a collection, `.claude/` and the like are its maintainers' own set-up. Alone, they are the content.
-        found += _classify(tree, set_ups, templated)
+    if bases == {""}:
+        found = _with_set_ups(tree, found, set_ups, templated)
     if all(item.guessed or item.kind == "permission" for item in found):
-        found += skills_in_dot_folders(tree, templated=templated)
+        found += [item for item in in_dot_folders(tree, templated=templated) if item.kind == "skill"]
     if any(item.kind == "agent" and not item.guessed for item in found):
         found = [item for item in found if not item.guessed or item.base]
     return found
+
+
+def _with_set_ups(tree: Tree, found: list[Found], set_ups: set[str], templated: bool) -> list[Found]:
+    """Beside a collection, `.claude/` and the like are its maintainers' own set-up. Alone, they are the content."""
+    outside = [item for item in found if item.kind not in ("server", "permission") and not item.guessed]
+    if not all(map(_is_stray, outside)):
+        return found
+    package = list(_classify(tree, {f"{APM}/"}, templated)) if tree.below(APM) else []
+    is_a_package = not all(item.guessed for item in package)  # the assistants' folders are then generated from it
+    inside = package if is_a_package else list(_classify(tree, set_ups, templated))
+    if not outside:
+        return [*found, *inside]
+    held = Counter(item.kind for item in inside if not item.guessed)
+    strays = Counter(item.kind for item in outside)
+    if any(count >= held[kind] for kind, count in strays.items()):
+        return found
+    return [*inside, *found]  # the first of a name is used, and a stray is often an old copy
+
+
+def _is_stray(found: Found) -> bool:
+    """Whether nothing but its ending makes it an item."""
+    return found.path.lower().endswith(_ENDINGS) and not _kind_folder(found.path)[0]
+
+
+def _kind_folder(path: str) -> tuple[str, list[str]]:
+    """The outermost folder around a file that is named for a kind, if any, and the folders between the two."""
+    folders = path.lower().split("/")[:-1]
+    for depth, folder in enumerate(folders, 1):
+        if folder in KIND_OF_FOLDER or folder in KIND_OF_TOP_FOLDER:
+            return "/".join(folders[:depth]), folders[depth:]
+    return "", []
 
 
 def all_as_commands(tree: Tree) -> list[Found]:
@@ -75,10 +108,11 @@ def all_as_commands(tree: Tree) -> list[Found]:
     return found
 
 
-def skills_in_dot_folders(tree: Tree, *, templated: bool) -> list[Found]:
-    """Those in a dot folder at the top, such as `.claude/skills/`."""
+def in_dot_folders(tree: Tree, *, templated: bool) -> list[Found]:
+    """The agents, commands, rules and skills in a dot folder at the top, such as `.claude/`."""
     hidden = {path.partition("/")[0] + "/" for path in tree.sizes if path.startswith(".") and "/" in path}
-    return [item for item in _classify(tree, hidden, templated) if item.kind == "skill"]
+    found = _classify(tree, hidden, templated) if hidden else ()
+    return [item for item in found if item.kind in TEXT_KINDS and not item.guessed]
 
 
 def is_conventional(found: Found) -> bool:

@@ -1,0 +1,34 @@
+"""Collections that are laid out oddly lose no item and gain none."""
+
+import pytest
+
+from agent_assistant.library.passed_over import passed_over
+from tests.content.read.test_manifests import labels, load
+
+CURSOR = {".cursor/rules/a.mdc": "A", ".cursor/rules/b.mdc": "B", ".cursor/commands/c.md": "C"}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (CURSOR | {"old/x.mdc": "X"}, "command c,rule a,rule b,rule x"),
+        (CURSOR | {"x.mdc": "X", "y.mdc": "Y"}, "rule x,rule y"),
+        (CURSOR | {"web/rules/x.mdc": "X"}, "rule x"),
+        (CURSOR | {".apm/instructions/i.instructions.md": "I", ".apm/skills/s/SKILL.md": "S"}, "rule i,skill s"),
+        ({".apm/prompts/p.prompt.md": "P", "skills/s/SKILL.md": "S"}, "skill s"),
+    ],
+)
+def test_when_a_dot_folder_is_the_collection(tmp_path, files, expected):
+    assert labels(load(tmp_path, files)) == expected
+
+
+def test_a_stray_copy_does_not_replace_the_collections_rule(tmp_path):
+    assert load(tmp_path, CURSOR | {"old/a.mdc": "Old"}).rules["a"].body == "A"
+
+
+def test_items_of_a_dot_folder_that_are_passed_over_are_named_and_can_be_taken(tmp_path):
+    files = CURSOR | {"rules/a.md": "A", ".claude/skills/s/SKILL.md": "S", ".github/bug.md": "No item"}
+    [pack] = load(tmp_path, files).packs
+    named = {note.item for note in passed_over(pack.contents)}
+    assert named == {".cursor/rules/b.mdc", ".cursor/commands/c.md", ".claude/skills/s/SKILL.md"}
+    assert labels(load(tmp_path, files, include=(".cursor/commands/c.md",))) == "command c,rule a"
