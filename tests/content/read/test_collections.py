@@ -32,3 +32,16 @@ def test_items_of_a_dot_folder_that_are_passed_over_are_named_and_can_be_taken(t
     named = {note.item for note in passed_over(pack.contents)}
     assert named == {".cursor/rules/b.mdc", ".cursor/commands/c.md", ".claude/skills/s/SKILL.md"}
     assert labels(load(tmp_path, files, include=(".cursor/commands/c.md",))) == "command c,rule a"
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        ("rules/api/all.mdc rules/git/all.mdc rules/git/tags.mdc", "rule api-all,rule git-all,rule tags"),
+        (".cursor/rules/all.mdc .cursor/rules/a/b/all.mdc", "rule a-b-all,rule all"),
+        ("prompts/go/fix.prompt.md prompts/js/fix.prompt.md", "command go:fix,command js:fix"),
+        ("en/rules/all.mdc zh/rules/all.mdc", "rule all"),
+    ],
+)
+def test_files_of_one_name_in_category_folders_are_all_kept(tmp_path, paths, expected):
+    assert labels(load(tmp_path, {path: path for path in paths.split()})) == expected

@@ -63,7 +63,23 @@ def guess_items(tree: Tree, bases: set[str], set_ups: set[str], *, templated: bo
         found += [item for item in in_dot_folders(tree, templated=templated) if item.kind == "skill"]
     if any(item.kind == "agent" and not item.guessed for item in found):
         found = [item for item in found if not item.guessed or item.base]
-    return found
+    return _told_apart(found)
+
+
+def _told_apart(found: list[Found]) -> list[Found]:
+    """`rules/api/general.mdc` and `rules/git/general.mdc` are two rules, so each gets its folders into its name."""
+    joints = {"rule": "-", "command": ":"}
+    alike: dict[tuple[str, str, str], list[Found]] = {}
+    for item in found:
+        if item.kind in joints and item.path.lower().endswith(_ENDINGS) and (top := _kind_folder(item.path)[0]):
+            alike.setdefault((item.kind, item.name, top), []).append(item)
+    names = {
+        item.path: joints[item.kind].join([*_kind_folder(item.path)[1], item.name])
+        for group in alike.values()
+        for item in group
+        if len(group) > 1
+    }
+    return [replace(item, name=names[item.path]) if item.path in names else item for item in found]
 
 
 def _with_set_ups(tree: Tree, found: list[Found], set_ups: set[str], templated: bool) -> list[Found]:
