@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agent_assistant.content.read import frontmatter
-from agent_assistant.content.read.layouts import KIND_OF_ENDING, Found
+from agent_assistant.content.read.layouts import KIND_OF_ENDING, Found, is_readme
 from agent_assistant.content.read.marketplace import inside
 from agent_assistant.content.read.tree import Tree
 
@@ -152,8 +153,16 @@ class Components:
             path = posixpath.join(folder, file)
             if file in skills:
                 yield Found("skill", path, file.split("/")[-2])
-            elif not file.startswith(homes) and (file.lower().endswith(endings) or path in self.tree.escapes):
+            elif file.startswith(homes) or self._is_about_its_folder(path, kind):
+                continue
+            elif file.lower().endswith(endings) or path in self.tree.escapes:
                 yield Found(kind, path, self._name_of(kind, file))
+
+    def _is_about_its_folder(self, path: str, kind: str) -> bool:
+        """A header shows that a README is meant as an item."""
+        if not is_readme(path, kind) or path not in self.tree.sizes:
+            return False
+        return not self.tree.data(path).removeprefix(BOM_UTF8).lstrip().startswith(b"---")
 
     def _name_of(self, kind: str, file: str) -> str:
         if kind in ("hook", "server"):

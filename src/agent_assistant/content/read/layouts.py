@@ -234,6 +234,11 @@ def is_paperwork(name: str, kind: str | None) -> bool:
     return kind is None or name.startswith("readme")
 
 
+def is_readme(path: str, kind: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.lower().startswith("readme") and is_paperwork(name, kind)
+
+
 def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | None:
     if name == "copilot-instructions.md":
         return Found("rule", path, "instructions", base)

@@ -10,6 +10,7 @@ from agent_assistant.assistants.render import CALLED_BY_NAME
 from agent_assistant.assistants.wanted import File, Output, Wanted, claim
 from agent_assistant.content.items import Hook, Item, Server
 from agent_assistant.content.plugins import Plugin
+from agent_assistant.content.read.layouts import is_readme
 from agent_assistant.install.plugins import code, manifest
 from agent_assistant.install.plugins.names import folder_for
 from agent_assistant.install.plugins.narrowing import Narrowing, hook_names
@@ -94,7 +95,7 @@ class WholePlugin:
         contents, wanted = self.source.pack.contents, {item.source for item in self.texts}
         skills = (path for path in paths if path.endswith("/SKILL.md"))
         unlisted = {path for path in skills if FOUND_UNLISTED.fullmatch(inside(path, self.base))}
-        files = unlisted.union(self.source.files_of_items.get(self.plugin.name, ())) - wanted
+        files = unlisted.union(self.source.files_of_items.get(self.plugin.name, ()), self._unasked(paths)) - wanted
         folders = {posixpath.dirname(path) for path in files if path.lower().endswith("/skill.md")}
         # What stays may use the files of a skill that goes. Without its SKILL.md, that is only a folder.
         uses = "\n".join([*(item.body for item in self.texts), *map(describe, self.programs)]) if folders else ""
@@ -102,6 +103,15 @@ class WholePlugin:
         folders |= {base.rstrip("/") for base in contents.bases.values() if base.startswith(self.base)}
         folders -= {"", self.base, *folders_of([self.base, *wanted])}
         return files | folders | {join(self.base, path) for path in (*NEVER_HELD, self.host.hooks, self.host.servers)}
+
+    def _unasked(self, paths: list[str]) -> list[str]:
+        """The assistant offers a README among the commands as one more, which `--only` did not ask for."""
+        pack = self.source.pack
+        if pack.selection.takes(pack.contents.names_of_plugin(self.plugin.name)):
+            return []
+        places = ["commands", *manifest.paths_in(self.plugin, "commands")]
+        starts = tuple(f"{join(self.base, place)}/" for place in places)
+        return [path for path in paths if path.startswith(starts) and is_readme(path, "command")]
 
     def _write_anew(self, item: Item, override: Item | None) -> None:
         """For an item that the user has replaced, that has a section for the assistant, or that has no file."""
