@@ -15,7 +15,7 @@ from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
 from agent_assistant.content.items import Note
 from agent_assistant.content.plugins import Plugin
-from agent_assistant.content.read.components import KIND_OF_FIELD, LOADERS, Components, as_list
+from agent_assistant.content.read.components import KIND_OF_FIELD, LOADERS, Components, as_list, commands_of_extension
 from agent_assistant.content.read.layouts import (
     NOT_CONTENT,
     Found,
@@ -193,6 +193,8 @@ class Contents:
         self.plugins.setdefault(plugin.name, plugin)
         self.listed_as.setdefault(plugin.name, entry.name or plugin.name)
         self.found += components.found
+        if not {"commands", "skills"} & entry.fields.keys() and "commands" not in plugin.manifest:  # or else it chose
+            self.found += commands_of_extension(self.tree, base, plugin.name, components.found)
         for fault in components.faults:
             self._report(plugin.name, fault)
 

@@ -47,6 +47,7 @@ _COPILOT = Loader(
     | {"rules": ("rules",), "hooks": ("hooks.json", "hooks/hooks.json"), "mcpServers": (".mcp.json", "mcp.json")},
     rules=(".mdc",),
 )
+EXTENSION = "gemini-extension.json"
 # By the manifest's file. Of several in one folder, the first that loads anything is used.
 LOADERS = {
     ".claude-plugin/plugin.json": Loader(_COMMON, adds=("skills", "hooks", "mcpServers"), wants_agent_files=True),
@@ -54,9 +55,7 @@ LOADERS = {
     ".plugin/plugin.json": _COPILOT,
     ".github/plugin/plugin.json": _COPILOT,
     ".cursor-plugin/plugin.json": Loader(_COMMON | {"rules": ("rules",), "mcpServers": ("mcp.json", ".mcp.json")}),
-    "gemini-extension.json": Loader(
-        _COMMON | {"contextFileName": ("GEMINI.md",), "mcpServers": ()}, commands=(".toml",)
-    ),
+    EXTENSION: Loader(_COMMON | {"contextFileName": ("GEMINI.md",), "mcpServers": ()}, commands=(".toml",)),
     "plugin.json": _COPILOT,
 }
 
@@ -172,6 +171,16 @@ class Components:
         ending = next(filter(file.lower().endswith, KIND_OF_ENDING), posixpath.splitext(file)[1])
         *folders, stem = file.lower().removesuffix(ending.lower()).split("/")
         return stem if kind == "agent" else (":" if kind == "command" else "-").join([*folders, stem])
+
+
+def commands_of_extension(tree: Tree, base: str, plugin: str, found: list[Found]) -> list[Found]:
+    """An extension that is a plugin too may have its commands as TOML alone, which no other loader reads."""
+    if base + EXTENSION not in tree.sizes or any(one.kind == "command" for one in found):
+        return []
+    skills = {one.name.lower() for one in found if one.kind == "skill"}
+    theirs = Components(tree, base, base + EXTENSION, {"name": plugin}, LOADERS[EXTENSION]).found
+    commands = (one for one in theirs if one.kind == "command" and one.path in tree.sizes)
+    return [one for one in commands if one.name.rpartition(":")[2] not in skills]  # the others stand in for skills
 
 
 def as_list(value: Any) -> list[Any]:

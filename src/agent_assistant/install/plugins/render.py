@@ -96,14 +96,14 @@ class Rendering:
         return is_meant_for(item, self.target.name)
 
     def _is_in_whole(self, item: Item) -> bool:
-        """A plugin's loader reads no rules, and its folder has nothing of the marketplace around it."""
+        """A plugin's loader reads no rules and no TOML, and its folder has nothing of the marketplace around it."""
         if (item.pack, item.plugin) not in self.whole or not self._is_meant(item):
             return False
         if isinstance(item, Hook | Server):
             from agent_assistant.install.programs.running import leaves_its_plugin
 
             return item.label not in self.overrides and not leaves_its_plugin(item)
-        return item.kind in CALLED_BY_NAME
+        return item.kind in CALLED_BY_NAME and not item.source.lower().endswith(".toml")
 
     @cached_property
     def overrides(self) -> dict[str, Item]:
