@@ -1,5 +1,7 @@
 """What published collections do that a plugin's documentation does not foresee."""
 
+import pytest
+
 from tests.files import write
 from tests.install.test_plugins import WHOLE, item, manifest
 
@@ -35,3 +37,31 @@ def test_an_extension_that_is_a_plugin_too_keeps_its_commands(run, home, tmp_pat
 def test_commands_that_are_there_in_both_formats_are_read_once(run, tmp_path):
     folder = write(tmp_path / "kit", EXTENSION | {"commands/push.md": "Push"})
     assert "holds 1 command, 1 skill" in run("pack", "add", folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("agent", "written", "held", "installed"),
+    [
+        ("agents", "@rules/api/all.mdc", "rules/api/all.mdc", "agent-assistant-files/kit/rules/api/all.mdc"),
+        ("agents", "@skills/essay/SKILL.md", "skills/essay/SKILL.md", "skills/essay/SKILL.md"),
+        ("agents", "skills/essay/run.sh", "skills/essay/run.sh", "agent-assistant-files/kit/skills/essay/run.sh"),
+        (".claude/agents", ".claude/snippets/a.md", "", "agent-assistant-files/kit/.claude/snippets/a.md"),
+        (".opencode/agent", "@.opencode/context/a.md", "", "agent-assistant-files/kit/.opencode/context/a.md"),
+    ],
+)
+def test_a_path_from_the_top_of_the_pack_leads_to_its_file(run, home, tmp_path, agent, written, held, installed):
+    files = {f"{agent}/a.md": item("a", f"Follow `{written}`."), held or written.lstrip("@"): "Held"}
+    files |= {"skills/essay/SKILL.md": item("essay", "Held")} if held else {}
+    run("pack", "add", write(tmp_path / "kit", files), "--install", "claude")
+    assert f"/.claude/{installed}`" in (home / ".claude/agents/a.md").read_text()
+    assert "Held" in (home / ".claude" / installed).read_text()
+
+
+@pytest.mark.parametrize(
+    "written", ["@docs/a.md", "@README.md", ".claude/tasks/todo.md", ".github/prompts/a.txt", "rules/a.txt"]
+)
+def test_a_path_that_may_be_the_projects_stays(run, home, tmp_path, written):
+    body = f"Update {written} and skills/new/SKILL.md"
+    files = {".claude/agents/a.md": item("a", body), written.lstrip("@"): "Held"}
+    run("pack", "add", write(tmp_path / "kit", files), "--install", "claude")
+    assert body in (home / ".claude/agents/a.md").read_text()

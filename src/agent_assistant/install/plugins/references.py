@@ -26,10 +26,15 @@ _STARTS = {
     "project": rf"(?<![\w./~}}-])(?:\./)?{_OWN_FOLDER}(?=/skills/)",
 }
 _ROOTED = "|".join(f"(?P<{form}>{start})" for form, start in _STARTS.items())
+# A path with no variable may be one in the user's project. These start with a folder that is for assistants alone.
+_OF_ITEMS = r"(?:skills|rules|agents|commands|prompts|instructions)"
+_FROM_THE_TOP = rf"(?!{_OWN_FOLDER}/skills/)(?:skills|\.[a-z]+|(?<=@){_OF_ITEMS})/{_PATH}"
+_TO_BE_READ = r"\.[a-z]+/[\w-]*(?:prompt|snippet|instruction|rule|reference|template|agent|command|context)[\w-]*/"
 _REFERENCE = (
     rf"(?:{_ROOTED})(?:(?P<quote>[\"']?)/(?P<rest>{_PATH}))?"
     rf"|\]\((?P<link>[\w.]{_PATH})(?=[)#\s])"
     rf"|(?<![\w./~}})-])(?P<up>\.\./{_PATH})"
+    rf"|(?<![^\s`\"'(*])@?(?P<top>{_FROM_THE_TOP})"
 )
 # Every reference starts with one of these. A search for each can skip ahead, which one for all of them cannot.
 _HINTS = (
@@ -37,14 +42,16 @@ _HINTS = (
     r"%(?=[A-Z]+_)",
     r"~/\.",
     r"\]\((?!https?:)",
-    r"\.(?<!\w\.)(?=\./|/\.|[a-z]+/skills/)",
+    r"\.(?<!\w\.)(?=\./|/\.|[a-z]+/)",
+    r"@(?=\.?[a-z]+/)",
+    r"skills/",
 )
 # Where a pack's own instructions have it put, below an assistant's folder.
 _INSTALLED_AS = r"(?:skills/|extensions/|plugins/(?:marketplaces/)?)?([^/]+)/?(.*)"
 
 
 class Reference(Struct, frozen=True):
-    form: Literal["root", "skill", "home", "project", "link", "up"]  # what the path starts from
+    form: Literal["root", "skill", "home", "project", "link", "up", "top"]  # what the path starts from
     path: str
     quote: str = ""  # one that closes in the middle, as in "${ROOT}"/run.sh
     home: str = ""  # how it spells the home, if it starts there
@@ -59,14 +66,14 @@ def references_in(content: str | bytes) -> tuple[tuple[int, int, Reference], ...
 def _references(text: str) -> Iterator[tuple[int, int, Reference]]:
     starts = [place for hint in _HINTS for place in places_of(hint, text)]
     for found in matches_at(starts, _REFERENCE, text):
-        form = next(form for form in (*_STARTS, "link", "up") if found[form])
+        form = next(form for form in (*_STARTS, "link", "up", "top") if found[form])
         if form == "root" and roots.is_own_variable(found["root"], text):
             continue
-        written = found["link"] or found["up"] or found["rest"] or ""
+        written = found["link"] or found["up"] or found["top"] or found["rest"] or ""
         is_pattern = text[found.end() : found.end() + 1] in ("<", "{", "*", "$", "[")  # so its folder is meant
         path = written.rpartition("/")[0] if is_pattern else re.sub(r"(?<=[^./])\.+$|/\.{3}$", "", written)
         path = path.rstrip("/")
-        start, end = found.start("link" if form == "link" else 0), found.end() - len(written) + len(path)
+        start, end = found.start(form if form in ("link", "top") else 0), found.end() - len(written) + len(path)
         if not path and found["rest"] is not None:
             end -= 1  # the slash stays
         yield start, end, Reference(form, unquote(path), found["quote"] or "", found["tilde"] or "")  # type: ignore[arg-type]
@@ -88,10 +95,24 @@ class Resolver:
         own = [] if skill is None else [skill]
         if reference.form in ("home", "project"):
             return self._installed(reference)
+        if reference.form == "top":
+            return self._from_the_top(reference.path, file, skill)
         if reference.form == "up" and not reference.path.strip("./"):
             return None
         starts = {"root": [self.base, *own], "skill": own}.get(reference.form, [posixpath.dirname(file), *own])
         return self._first(join(start, reference.path) for start in starts)
+
+    def _from_the_top(self, path: str, file: str, skill: str | None) -> str | None:
+        """Only a file that the pack holds counts, and only one that a text would read and not write."""
+        if ".." in path.split("/") or (skill and self.source.has(join(skill, path))):
+            return None
+        top = file.partition("/")[0]
+        if path.startswith("."):
+            starts = [""] if path.startswith(f"{top}/") and re.match(_TO_BE_READ, path) else []
+        else:
+            starts = [self.base, top] if top.startswith(".") else [self.base]
+        paths = (join(start, path) for start in starts)
+        return next((path for path in paths if path in self.source.files), None)
 
     def _installed(self, reference: Reference) -> str | None:
         """`~/.claude/settings.json` and `~/.claude/skills` are the user's, whatever the pack holds."""

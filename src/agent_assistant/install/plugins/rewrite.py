@@ -140,7 +140,9 @@ class Rewriter:
         start = {"root": self.resolver.base, "skill": skill}.get(reference.form)
         if path is None and is_main and start is not None:  # a variable is filled in, wherever that leads
             path = join(start, reference.path)
-        return None if path is None or path.startswith("..") else path
+        if path is None or path.startswith(".."):
+            return None
+        return None if reference.form == "top" and self.shared.in_project(path) == reference.path else path
 
     def _is_filled_in(self, reference: Reference, is_main: bool) -> bool:
         is_in_own_folder = reference.form == "skill" and not reference.path.startswith("..")
@@ -211,7 +213,7 @@ class WholeRewriter(Rewriter):
         return None if self.source.excludes(path) else self.shared.bring(path, self.plugin, text)
 
     def _leads_there(self, reference: Reference, place: str | None, there: str) -> bool:
-        return reference.form in ("link", "up", "skill") and is_within(there, self.folder)
+        return reference.form in ("link", "up", "skill", "top") and is_within(there, self.folder)
 
 
 @cache  # each assistant gets the same text

@@ -32,7 +32,7 @@ class SharedFiles:
         self._tops_asked_for: set[tuple[str, str]] = set()
         self._in_skills: set[str] = set()
 
-    def _in_project(self, path: str) -> str | None:
+    def in_project(self, path: str) -> str | None:
         """Where a file is, if its pack is committed with the project and so needs no copy."""
         project = self.target.project
         if not project or self.source.pack.is_fetched or self.source.pack.tree.is_mounted(path):
@@ -59,7 +59,7 @@ class SharedFiles:
         return path
 
     def place_of(self, path: str) -> str:
-        if (place := self._in_project(path)) is not None:
+        if (place := self.in_project(path)) is not None:
             return place
         if posixpath.basename(path).lower() == "skill.md" and is_within(self.folder, self.target.paths["skill"]):
             path += ".txt"  # or it would be loaded as one more skill
@@ -68,7 +68,7 @@ class SharedFiles:
     def bring(self, path: str, plugin: str, content: str | bytes = "") -> str:
         """Where the file or folder will be. `content` is what refers to it, and may name more that it needs."""
         source, base = self.source, self.source.base_of(plugin)
-        if self._in_project(path) is not None or not source.has(path) or path in self._asked_for:
+        if self.in_project(path) is not None or not source.has(path) or path in self._asked_for:
             return self.place_of(path)
         if path in (base, ""):
             text = text_of(content)
