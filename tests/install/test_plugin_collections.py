@@ -65,3 +65,11 @@ def test_a_path_that_may_be_the_projects_stays(run, home, tmp_path, written):
     files = {".claude/agents/a.md": item("a", body), written.lstrip("@"): "Held"}
     run("pack", "add", write(tmp_path / "kit", files), "--install", "claude")
     assert body in (home / ".claude/agents/a.md").read_text()
+
+
+def test_an_agent_that_is_called_by_its_path_is_called_by_its_installed_name(run, home, tmp_path):
+    body = 'Ask @{0}. Or use subagent_type="{0}". Install @types/node.'.format
+    files = {".opencode/agent/team/tester.md": "Test", ".opencode/agent/lead.md": body("team/tester")}
+    run("pack", "add", write(tmp_path / "kit", files), "--install", "opencode")
+    assert (home / ".config/opencode/agents/tester.md").exists()
+    assert body("tester") in (home / ".config/opencode/agents/lead.md").read_text()

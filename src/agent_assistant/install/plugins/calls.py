@@ -15,17 +15,19 @@ from agent_assistant.install.plugins.texts import Content, Edit, matches_at, pla
 
 AGENTS, SKILLS = ("agent",), ("command", "skill")  # the kinds that share their names
 _NAME = r"\w[\w-]*+(?::\w[\w-]*+)*+"
+_NESTED = r"\w[\w-]*+(?:/\w[\w-]*+)++(?!/|\.\w)"  # OpenCode calls an agent by its path below the agents' folder
 _QUOTE = r"""[`"'*]{0,2}"""
 _CALL = rf"""(?x)
       (?<![^\s`"'(*\[|]) (?<!GET[ ])(?<!POST[ ])(?<!PUT[ ])(?<!DELETE[ ])
       / (?P<typed>{_NAME}) (?![/=]|\.\w|`?[ ](?:endpoint|route|page|path|director|folder))
     | (?<![\w:/.$-]) (?:
         (?P<lead> (?P<key>subagent_type|agent_type|agent_name|[Ss]kill) {_QUOTE} (?:[ ]?[:=][ ]?|\() {_QUOTE} )
-        (?P<given>{_NAME})
+        (?P<given>{_NESTED}|{_NAME})
+      | @(?P<mention>{_NESTED})
       | (?P<name>{_NAME}) (?={_QUOTE}[ ](?P<noun>skill|(?:sub)?agent)\b)
       | (?P<full>\w[\w-]*+:{_NAME})
     )"""
-# _CALL is slow, so it is tried only at a slash, at a word that holds a hint, and at the word before one.
+# _CALL is slow, so it is tried only at a slash, at a mention, at a word that holds a hint, and at the word before one.
 _SLASH = r"""/(?<![^\s`"'(*\[|]/)\w"""
 _HINTS = (
     r":(?<=[\w-]:)\w[\w:-]*+",
@@ -92,6 +94,8 @@ def by_call(pairs: list[tuple[Item, Item]]) -> Called:
             called.setdefault(item.name, []).append(pair)
             for name in _full_names(item.plugin, item.kind, item.name, item.source) if item.plugin else ():
                 called.setdefault(name, []).append(pair)
+            if item.kind == "agent" and (nested := re.search(r"(?:^|/)agents?/(.+/.+)\.md$", item.source)):
+                called.setdefault(nested[1], []).append(pair)
     return called
 
 
@@ -115,6 +119,7 @@ def calls_in(content: str | bytes) -> dict[str, list[Call]]:
 
 def _starts(text: str) -> Iterator[int]:
     yield from places_of(_SLASH, text)
+    yield from places_of(r"@[\w-]++/", text)
     for place in [place for hint in _HINTS for place in places_of(hint, text)]:
         yield (start := _start_of_word(text, place))
         if text.startswith((" skill", " agent", " subagent"), start - 1):
@@ -133,6 +138,7 @@ def _call(found: re.Match[str]) -> Call | None:
         is_quoted = found.string[start - 1 : start] == "`"
         is_surely_a_call = is_quoted or ":" in name or "-" in name  # /docs and /health may be anything
         return Call(start, end, name, (SKILLS,), is_typed=True) if is_surely_a_call else None
-    name, noun = found["given"] or found["name"] or found["full"], (found["key"] or found["noun"] or "").lower()
+    name = found["given"] or found["mention"] or found["name"] or found["full"]
+    noun = (found["key"] or found["noun"] or "").lower()
     kinds = (SKILLS, AGENTS) if noun == "skill" else (AGENTS, SKILLS)
     return Call(end - len(name), end, name, kinds if ":" in name else kinds[:1])  # a plain name is an everyday word
