@@ -42,7 +42,7 @@ def test_the_hints_lead_to_every_path():
         assert spans(matches_at(starts, references._REFERENCE, text)) == plain, text
         assert has_signs(text) or not plain, text
         forms |= {reference.form for _, _, reference in references.references_in(text)}
-    assert forms == {"root", "skill", "home", "project", "link", "up"}
+    assert forms == {"root", "skill", "home", "project", "link", "up", "top"}
 
 
 def test_a_file_is_edited_by_characters_and_keeps_its_other_bytes():
