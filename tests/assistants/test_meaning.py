@@ -175,3 +175,19 @@ def test_a_small_timeout_is_in_seconds_unless_its_assistant_has_a_unit(run, home
     use_pack({file: json.dumps({"mcpServers": {"db": {"command": "db", "timeout": 600}}})})
     run("install", "codex", "--allow-programs")
     assert tomlkit.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["db"]["tool_timeout_sec"] == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "installed"),
+    [
+        ("Fix $1 on $2.", "Fix $0 on $1."),
+        ("Price $1 at $5, $1.50 or $10", "Price $0 at $5, $1.50 or $10"),
+        ("Sum $1 with `awk '{print $2}'`", "Sum $0 with `awk '{print $2}'`"),
+        ('```sh\nf() { echo "$1"; }\n```', '```sh\nf() { echo "$1"; }\n```'),
+        ("---\nargument-hint: ISSUE\n---\n```sh\ngh issue view $1\n```", "```sh\ngh issue view $0\n```"),
+    ],
+)
+def test_only_arguments_are_counted_from_zero(run, home, use_pack, text, installed):
+    use_pack({".opencode/command/go.md": text})
+    run("install", "claude")
+    assert (home / ".claude/commands/go.md").read_text().endswith(f"---\n\n{installed}\n")

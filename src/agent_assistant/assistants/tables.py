@@ -43,6 +43,7 @@ class Agents(TextKind, frozen=True, kw_only=True):
 class Commands(TextKind, frozen=True, kw_only=True):
     dialect: Literal["markdown", "toml", "skill"] = "markdown"  # a hidden skill needs no path of its own
     fills_in: bool = False  # it runs inline shell commands and numbers arguments, as Claude Code does
+    first_argument: int | None = None  # whether the first is $0 or $1, where that is known
 
 
 class Register(Table, frozen=True, kw_only=True):
