@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.origins import maker_of, set_up_folders
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
@@ -195,7 +196,7 @@ class Contents:
         self.found += components.found
         if not {"commands", "skills"} & entry.fields.keys() and "commands" not in plugin.manifest:  # or else it chose
             self.found += commands_of_extension(self.tree, base, plugin.name, components.found)
-        for fault in components.faults:
+        for fault in (*components.faults, *_lost_limits(plugin)):
             self._report(plugin.name, fault)
 
     def _manifests_to_try(self, entry: Entry) -> list[str]:
@@ -265,6 +266,13 @@ class Contents:
         if paths := [glob for glob in unmet if tidy(glob).startswith(".")]:
             others += [one for one in self.hidden if matches(paths, found_names(one))]
         return [one for one in others if matches(unmet, found_names(one))]
+
+
+def _lost_limits(plugin: Plugin) -> list[str]:
+    """What an extension excludes of its servers' tools goes with those servers."""
+    excluded = map(str, as_list(plugin.manifest.get("excludeTools")))
+    built_in = [tool for tool in excluded if "(" in tool or (plugin.origin and tool in spec_of(plugin.origin).tools)]
+    return [f"its `excludeTools` entry {tool}; a permissions.toml can deny commands" for tool in built_in]
 
 
 def _merged(own: dict[str, Any], entry: Entry) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +14,6 @@ from agent_assistant.assistants.known import spec_of, well_known
 from agent_assistant.assistants.quirks import Draft, apply_quirks, from_named_variables
 from agent_assistant.assistants.target import LeftOut, Target, table_in
 from agent_assistant.assistants.wanted import Output, Part
-from agent_assistant.base import jsonc
 from agent_assistant.content.items import Server
 
 TRANSPORT = ("command", "args", "env", "url")  # every assistant has these
@@ -33,14 +31,13 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
     document.pop("$schema", None)
     servers = next((document[key] for key in ("mcpServers", "mcp_servers", "servers") if key in document), document)
     origin = provenance.pop("origin", "") or next(iter(plugin.makers), "")
-    manifest = _manifest(plugin, provenance.get("source", ""))
     for name, fields in as_table(servers, "mcpServers").items():
         if as_table(fields, name).pop("disabled", False) or not fields.pop("enabled", True):
             continue
         if switches.is_server_off(name, document):
             continue
         settings = _in_our_words(fields, origin)
-        if origin and (barred := switches.tools_off(name, manifest, spec_of(origin).tools)):
+        if origin and (barred := switches.tools_off(name, document, spec_of(origin).tools)):
             settings["disabled_tools"] = list(dict.fromkeys([*settings.get("disabled_tools", []), *barred]))
         program = settings.get("url") or settings.get("command")
         usable = re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")  # the case stays: its tools' names hold it
@@ -59,14 +56,6 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
             as_written=strays,
             **provenance,
         )
-
-
-def _manifest(plugin: roots.Plugin, source: str) -> Any:
-    """The whole of it, if the servers stand inside one."""
-    name = posixpath.basename(source)
-    if not any(name in spec_of(maker).manifests for maker in plugin.makers):
-        return {}
-    return jsonc.loads(Path(plugin.folder, name).read_text("utf-8-sig"))
 
 
 def _in_our_words(fields: dict[str, Any], origin: str) -> dict[str, Any]:

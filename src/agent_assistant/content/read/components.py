@@ -68,6 +68,7 @@ class Components:
         self.tree, self.base, self.file, self.loader = tree, base, file, loader
         self.name: str = manifest["name"]
         self.faults: list[str] = []
+        self._limits = {key: manifest[key] for key in ("excludeTools",) if key in manifest}  # on its servers too
         found = [one for field in loader.defaults for one in self._field(field, manifest.get(field))]
         if f"{base}SKILL.md" in tree.sizes and not any(one.kind == "skill" for one in found):
             found += self._at("skill", base)
@@ -82,7 +83,8 @@ class Components:
             if isinstance(part, str):
                 yield from self._named(kind, part)
             elif isinstance(part, dict) and kind in ("hook", "server"):
-                yield from [Found(kind, self.file, "", text=json.dumps(_wrapped(field, part)))] if part else ()
+                document = _wrapped(field, part) | (self._limits if kind == "server" else {})
+                yield from [Found(kind, self.file, "", text=json.dumps(document))] if part else ()
             elif isinstance(part, dict) and kind == "command":
                 yield from self._commands_by_name(part)
             else:
