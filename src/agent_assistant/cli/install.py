@@ -1,5 +1,5 @@
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import click
@@ -7,6 +7,8 @@ import msgspec
 
 from agent_assistant.assistants.known import all_names, spec_of
 from agent_assistant.assistants.own import assistants_in
+from agent_assistant.assistants.target import Target
+from agent_assistant.assistants.wanted import File, Wanted
 from agent_assistant.base.errors import UsageError
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import count, echo_json, escaped, json_option
@@ -100,7 +102,7 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
         if goal and (changes or is_new):
             plans.echo_notes(goal.target.notes)
         if goal and is_new and not dry_run:
-            _say_what_next(goal)
+            _say_what_next(goal, outcome.items(name))
     plans.echo_put_back(plan, dry_run=dry_run)
     if job.project and not plan.before.assistants and not dry_run:
         settings = ", ".join(file.name for file in (job.registry.file, job.registry.lock_file) if file.exists())
@@ -118,11 +120,27 @@ def _warn_of_ignored_files(job: Job, plan: Plan) -> None:
         )
 
 
-def _say_what_next(goal: Goal) -> None:
-    commands = [(one.pack, one.label.partition(" ")[2]) for one in goal.wanted if one.kind == "command"]
+def _say_what_next(goal: Goal, installed: list[Wanted]) -> None:
+    in_place = {one.label for one in goal.in_place}
+    commands = [one for one in installed if one.kind == "command" and one.label not in in_place]
     if advice := goal.target.in_project.advice:
         click.echo(f"  {advice}")
-    if commands:
-        first = "cook" if (BUILTIN, "cook") in commands else commands[0][1]
-        example = " add a --verbose flag" if first == "cook" else ""
-        click.echo(f"  In a new session, type: {goal.target.spec.typed(first)}{example}")
+    if any((one.pack, one.label) == (BUILTIN, "command cook") for one in commands):
+        click.echo(f"  In a new session, type: {goal.target.spec.typed('cook')} add a --verbose flag")
+    elif typed := next(filter(None, (_typed(one, goal.target) for one in commands)), ""):
+        click.echo(escaped(f"  In a new session, type: {typed}"))
+
+
+def _typed(command: Wanted, target: Target) -> str:
+    """A file of the team's keeps its name, whatever we would call it. Nothing, where that name is not certain."""
+    main = command.outputs[0] if command.outputs else None
+    if not isinstance(main, File) or not main.source:
+        return target.spec.typed(command.label.partition(" ")[2])
+    path = PurePosixPath(main.path)
+    if path.name == "SKILL.md":
+        return target.spec.prefix + path.parent.name
+    for folder in filter(path.is_relative_to, target.folders("command")):
+        name = ":".join(path.relative_to(folder).parts).partition(".")[0]
+        if ":" not in name or target.spec.separator == ":":
+            return target.spec.prefix + name
+    return ""
