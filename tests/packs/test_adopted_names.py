@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.files import commit
+from tests.packs.test_import_whole import skill
 
 
 @pytest.fixture
@@ -32,3 +33,22 @@ def adopt(run):
 def test_the_command_to_try_is_called_as_its_file_is(adopt, assistant, path, typed):
     lines = adopt({path: "Do it.\n"}, assistant).splitlines()
     assert [line.partition("type: ")[2] for line in lines if "type: " in line] == typed
+
+
+def test_a_command_that_would_come_back_under_another_name_stays(adopt):
+    own = 'description = "Sums up"\nprompt = "Do it."\n'
+    first = "---\ndescription: Sums up\n---\nDo it.\n"
+    adopt({".claude/commands/summarize.md": first, ".gemini/commands/summarize.toml": own}, "claude", "gemini")
+    assert {path.name: path.read_text() for path in Path(".gemini/commands").iterdir()} == {"summarize.toml": own}
+
+
+@pytest.mark.parametrize("folder", [".agents/skills", ".codex/skills"])
+def test_a_skill_gets_no_second_name_for_the_sake_of_a_peer(adopt, folder):
+    adopt({f"{folder}/corgi/SKILL.md": skill("corgi")}, "claude", "gemini", "cursor", "codex")
+    assert [path.name for path in Path(".claude/skills").iterdir()] == ["corgi"]
+    assert "name: corgi\n" in Path(".claude/skills/corgi/SKILL.md").read_text()
+
+
+def test_nor_does_an_agent(adopt):
+    adopt({".github/agents/research.agent.md": "---\ndescription: Looks\n---\nLook.\n"}, "claude", "copilot")
+    assert [path.name for path in Path(".claude/agents").iterdir()] == ["research.md"]

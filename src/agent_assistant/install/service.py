@@ -249,4 +249,8 @@ class Job:
 
         extras = self._extras_of(name, record, named)
         target = Target(name, self.project, tuple(peers) if self.project else (), root.user_text)
+        if self.project:
+            from agent_assistant.install.plan.whose import keep_the_teams_names
+
+            keep_the_teams_names(target, self.goals.folder_packs, self.repository)
         return self.goals.of(target, extras, record, peers, items_of)

@@ -13,6 +13,7 @@ from agent_assistant.assistants.dialects.rules import covers, folders_of
 from agent_assistant.assistants.hub import imported_into
 from agent_assistant.assistants.known import all_names
 from agent_assistant.assistants.own import instruction_files, own_items
+from agent_assistant.assistants.render import installed_name
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
@@ -170,7 +171,7 @@ class Gathering(RepositoryImport):
             self._original(item.source, target, item.label)
         elif first.source and self._contents(first) == self._contents(item):
             self._original(item.source, target, first.label)
-        elif item.kind != "skill" and _meaning(first) == _meaning(item) and not _has_own_words(item):
+        elif item.kind != "skill" and _meaning(first) == _meaning(item) and _comes_back_the_same(item, target):
             self._original(item.source, target)
         else:
             variant = f"{VARIANTS}/{item.source.lstrip('.')}"
@@ -234,10 +235,10 @@ class Gathering(RepositoryImport):
                 self.notes.append(Note("a package's own, which stays as it is", f"{folder}/{place}", skipped=True))
 
 
-def _has_own_words(item: Item) -> bool:
-    """Whether it could change on coming back from another assistant's copy: a field is dropped, or a tool added."""
+def _comes_back_the_same(item: Item, target: Target) -> bool:
+    """Made from another assistant's copy, it could lose a field, gain a tool, or get another name."""
     is_limited = isinstance(item, Agent) and item.allowed is not None
-    return is_limited or bool(item.extra)
+    return not is_limited and not item.extra and installed_name(item, target) == item.name
 
 
 def _meaning(item: Item) -> Item:

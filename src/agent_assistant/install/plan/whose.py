@@ -7,10 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.repository import Repository
+from agent_assistant.assistants.sharing import SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Part, Wanted
 from agent_assistant.content.items import BUILTIN, Item
+from agent_assistant.install.imported import read_imported
 from agent_assistant.install.plan.ignored import personal_files_in
 from agent_assistant.install.state.load import load_record
 from agent_assistant.install.state.record import InstallRecord
@@ -56,6 +59,26 @@ def without_the_users_hooks(items: list[Item], target: Target, record: InstallRe
         else:
             kept.append(item)
     return kept
+
+
+def keep_the_teams_names(target: Target, packs: list[Pack], repository: Repository) -> None:
+    """An item is renamed for a peer's sake only so that all give it one name. A file of the team's has settled that."""
+    imported = read_imported(packs)
+    labels = {original.item for original in imported.originals.values()} if imported else set()
+    shared = repository.folder / SHARED_SKILLS
+    for pack in packs:
+        in_shared = (one for one in pack.items("skill") if _is_in(pack.tree.locate(one.source), shared))
+        labels.update(one.label for one in in_shared)
+    agents = {label.removeprefix("agent ") for label in labels} - spec_of(target.name).builtin_agents
+    skills = {label.removeprefix("skill ") for label in labels}
+    spec = target.spec
+    target.spec = replace(
+        spec, builtin_agents=spec.builtin_agents - agents, peers_commands=spec.peers_commands - skills
+    )
+
+
+def _is_in(file: str | Path, folder: Path) -> bool:
+    return Path(file).resolve().is_relative_to(folder.resolve())
 
 
 def keep_to_the_teams_files(packs: list[Pack], repository: Repository, root: Root) -> None:
