@@ -52,3 +52,9 @@ def test_a_skill_gets_no_second_name_for_the_sake_of_a_peer(adopt, folder):
 def test_nor_does_an_agent(adopt):
     adopt({".github/agents/research.agent.md": "---\ndescription: Looks\n---\nLook.\n"}, "claude", "copilot")
     assert [path.name for path in Path(".claude/agents").iterdir()] == ["research.md"]
+
+
+def test_a_loose_file_among_the_shared_skills_is_no_item(adopt):
+    report = adopt({".agents/skills/notes/SKILL.md": skill("notes"), ".agents/skills/NEW.md": skill("yours")}, "claude")
+    assert "1 skill in .agents/skills" in report
+    assert [path.name for path in Path(".claude").iterdir()] == ["skills"]

@@ -8,11 +8,12 @@ from agent_assistant.base.errors import Failure, UsageError
 from agent_assistant.cli import plans, scope
 from agent_assistant.cli.output import count, echo_json, json_option
 from agent_assistant.content.items import Item
+from agent_assistant.content.selection import Selection
 from agent_assistant.install.service import Job
 from agent_assistant.library.compose import Library
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs import folder
-from agent_assistant.packs.adopting import adopt
+from agent_assistant.packs.adopting import ONLY_SKILLS, adopt
 from agent_assistant.packs.home_import import HomeImport
 from agent_assistant.packs.importer import Import
 
@@ -62,7 +63,7 @@ def _from_home(assistant: str, path: Path, as_json: bool) -> None:
 def _from_project(project: Path, path: Path, as_json: bool) -> None:
     found = adopt(Job(project), path)
     items = _items_in(path)
-    skills = _items_in(project / found.shared_skills) if found.shared_skills else []
+    skills = _items_in(project / found.shared_skills, ONLY_SKILLS) if found.shared_skills else []
     if as_json:
         _echo_data(found, path, [*items, *skills])
         return
@@ -76,8 +77,8 @@ def _from_project(project: Path, path: Path, as_json: bool) -> None:
     click.echo("Run `agent-assistant install --project` to bring it to every assistant.")
 
 
-def _items_in(path: Path) -> list[Item]:
-    return Library([Pack("imported", path)]).installable()
+def _items_in(path: Path, only: tuple[str, ...] = ()) -> list[Item]:
+    return Library([Pack("imported", path, Selection(only))]).installable()
 
 
 def _echo_notes(found: Import) -> None:

@@ -17,6 +17,8 @@ from agent_assistant.packs import folder, registry_file
 from agent_assistant.packs.gathering import Gathering
 from agent_assistant.packs.sources import choose_name
 
+ONLY_SKILLS = ("skills/*",)  # no assistant loads a loose file there, such as a template, as an agent
+
 
 def adopt(job: Job, place: Path) -> Gathering:
     repository, registry = job.repository, job.registry
@@ -38,7 +40,7 @@ def adopt(job: Job, place: Path) -> Gathering:
             raise Failure("This repository has nothing for any assistant. Start with `agent-assistant pack new DIR`.")
         sources = [Source(path=path)]
         if found.shared_skills and found.shared_skills not in (one.path for one in registry.settings.packs.values()):
-            sources.append(Source(path=found.shared_skills))
+            sources.append(Source(path=found.shared_skills, only=ONLY_SKILLS))
         for source in sources:
             name = choose_name(registry, source, "shared-skills" if source.path != path else "")
             registry.add(name, source)
