@@ -58,3 +58,17 @@ def test_a_loose_file_among_the_shared_skills_is_no_item(adopt):
     report = adopt({".agents/skills/notes/SKILL.md": skill("notes"), ".agents/skills/NEW.md": skill("yours")}, "claude")
     assert "1 skill in .agents/skills" in report
     assert [path.name for path in Path(".claude").iterdir()] == ["skills"]
+
+
+def test_a_file_that_its_assistant_does_not_load_stands_for_nothing(adopt):
+    unread = {
+        ".gemini/agents/checker.toml": 'name = "checker"\ndescription = "Checks"\nprompt = "Old."\n',
+        ".gemini/commands/ship.md": "Old.\n",
+        ".codex/agents/checker.md": "---\ndescription: Checks\n---\nOld.\n",
+    }
+    loaded = {".claude/agents/checker.md": skill("checker"), ".claude/commands/ship.md": "Do it.\n"}
+    report = adopt(unread | loaded, "claude", "gemini", "codex")
+    assert report.count("loads only the") == 3
+    for path in (".gemini/agents/checker.md", ".gemini/commands/ship.toml", ".codex/agents/checker.toml"):
+        assert "Do it." in Path(path).read_text()
+    assert {path: Path(path).read_text() for path in unread} == unread

@@ -44,8 +44,17 @@ def own_items(
 def _read(target: Target, kind: str, name: str, path: str) -> Item:
     from agent_assistant.assistants.dialects.reading import read_item
 
+    if (ending := _only_ending(target, kind)) and not path.endswith(ending):
+        raise ValueError(f"{target.spec.title} loads only the {ending} files of that folder")
     text = read_text(os.path.join(target.root, path))
     return read_item(kind, name, path, text, source=path, origin=target.name)
+
+
+def _only_ending(target: Target, kind: str) -> str:
+    """Nothing, where it may load several: an assistant with commands in Markdown can have older ones in TOML."""
+    if kind == "agent" and target.spec.agent.extension != ".yaml":
+        return "." + target.spec.agent.extension.rpartition(".")[2]
+    return ".toml" if kind == "command" and target.spec.command.extension == ".toml" else ""
 
 
 def own_plugins(target: Target, ours: Container[str]) -> Iterator[tuple[str, str]]:
