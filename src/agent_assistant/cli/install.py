@@ -100,7 +100,7 @@ def _report(job: Job, outcome: Outcome, dry_run: bool) -> None:
         if not job.force and npm_package.traces(plan, name):
             click.echo("  note: the npm package of the same name is here too; --force takes over, with backups")
         if goal and (changes or is_new):
-            plans.echo_notes(goal.target.notes)
+            plans.echo_notes(outcome.notes(name))
         if goal and is_new and not dry_run:
             _say_what_next(goal, outcome.items(name))
     plans.echo_put_back(plan, dry_run=dry_run)

@@ -143,5 +143,5 @@ def _entry(outcome: Outcome, name: str) -> dict[str, Any]:
             {"path": step.path, "state": step.state, "item": step.item, "detail": detail(step), "backup": step.backup}
             for step in outcome.steps(name)
         ],
-        "notes": msgspec.to_builtins(goal.target.notes if goal else []),
+        "notes": msgspec.to_builtins(outcome.notes(name)),
     }

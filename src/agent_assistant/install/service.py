@@ -11,7 +11,7 @@ from msgspec import Struct
 from agent_assistant.assistants import neighbours
 from agent_assistant.assistants.known import all_names, parse_names, spec_of, usual_names
 from agent_assistant.assistants.target import Target
-from agent_assistant.assistants.wanted import Wanted
+from agent_assistant.assistants.wanted import SHARED_FILES, Wanted
 from agent_assistant.base.errors import Failure
 from agent_assistant.base.locations import config_folder, data_folder
 from agent_assistant.content.items import Item, Note
@@ -62,6 +62,15 @@ class Outcome(Struct):
         wanted = [one for one in wanted if one.label not in labels and one.part_of not in labels]
         written = [one for one in wanted if not (one.outputs and one.outputs[0].path in paths)]
         return [*written, *(goal.in_place if goal else ())]
+
+    def notes(self, name: str) -> list[Note]:
+        """Without those on how an item is installed that was kept out."""
+        if not (goal := self.goals.get(name)):
+            return []
+        steps = self.steps(name)
+        absent = {step.item for step in steps if step.state == "theirs" and step.is_kept}
+        absent |= {one.label for one in goal.wanted if one.kind == SHARED_FILES} - {step.item for step in steps}
+        return [note for note in goal.target.notes if note.skipped or not note.item or note.item not in absent]
 
     def kinds(self, name: str) -> list[str]:
         """The kind of each item that the assistant gets."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from agent_assistant.assistants.own import own_items, own_plugins
-from agent_assistant.assistants.wanted import SHARED_FILES, File, Output, Part, Wanted, claim
+from agent_assistant.assistants.wanted import SHARED_FILES, SHARED_FOLDER, File, Output, Part, Wanted, claim
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.content.items import BUILTIN
 from agent_assistant.install.plan import npm_package
@@ -57,7 +57,8 @@ def make_plan(
         wanted = [*goal.wanted, *npm_package.take_over(plan, goal.target)]
         give_back(plan, wanted)
         labels[name] = {one.label for one in wanted}
-        for one in _unopposed(plan, goal, wanted, written_files):
+        unopposed = list(_unopposed(plan, goal, wanted, written_files))
+        for one in _without_unused_files(unopposed, wanted):
             wants.add_as_agreed(plan, one, goal, consent)
     for path in sorted({*wants.parts, *plan.before.shared}):
         plan_shared_file(plan, path, wants.parts.get(path, {}), consent)
@@ -96,7 +97,7 @@ def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted], written_files: Call
         for name, folder in own_plugins(goal.target, ours):
             rivals.setdefault(claim("plugin", name), []).append(folder)
     for one in wanted:
-        paths = rivals.get(one.claim) or rivals.get(one.own_claim, [])
+        paths = rivals.get(one.claim) or rivals.get(_claim_before_renaming(one), [])
         main = one.outputs[0] if one.outputs else None
         if isinstance(main, File) and main.path not in plan.before.files and plan.root.has(main.path):
             offer = goal.offers.get(one.label)
@@ -107,6 +108,28 @@ def _unopposed(plan: Plan, goal: Goal, wanted: list[Wanted], written_files: Call
                 paths.insert(0, main.path)
         if not paths or _all_stand_aside(plan, paths, one.label, goal.target.name):
             yield one
+
+
+def _claim_before_renaming(one: Wanted) -> str:
+    """The model chooses among skills and agents, and would be offered the user's and ours as two."""
+    if one.claim and one.kind in ("skill", "agent") and one.pack != BUILTIN:
+        return claim(one.kind, one.label.partition(" ")[2])
+    return one.own_claim
+
+
+def _without_unused_files(unopposed: list[Wanted], wanted: list[Wanted]) -> list[Wanted]:
+    """A pack's shared files, and the right to read them, do not come along with items that were all kept out."""
+    if len(unopposed) == len(wanted):
+        return unopposed
+    outputs = [
+        output for one in unopposed if one.kind != SHARED_FILES and one.pack != BUILTIN for output in one.outputs
+    ]
+
+    def is_referred_to(pack: str) -> bool:
+        folder = f"{SHARED_FOLDER}/{pack}"
+        return any(folder.encode() in one.data if isinstance(one, File) else folder in one.text for one in outputs)
+
+    return [one for one in unopposed if one.kind != SHARED_FILES or is_referred_to(one.pack)]
 
 
 def _all_stand_aside(plan: Plan, paths: list[str], item: str, owner: str) -> bool:
