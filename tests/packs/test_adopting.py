@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from agent_assistant.base.formats.prose import what_is_new
 from agent_assistant.install import apply
-from agent_assistant.packs.prose import what_is_new
 from tests.files import commit, git, write
 from tests.install.test_project import files
 

@@ -43,3 +43,35 @@ def test_shared_files_come_only_with_an_item_that_is_installed(spread, run, home
     (home / ".agents/skills/a/SKILL.md").unlink()
     run("install", "gemini")
     assert list(home.glob(".gemini/agent-assistant-files/mine/skills/b/more.md"))
+
+
+COMMON = "## Style\n\n- Use tabs.\n- Name things.\n"
+
+
+def test_instructions_arrive_without_what_the_assistant_has_already(spread, home):
+    write(home, {"common.md": COMMON, ".claude/CLAUDE.md": "@~/common.md\n\n## Tools\n\nAsk first.\n"})
+    write(home, {".gemini/GEMINI.md": "@~/common.md\n", ".codex/AGENTS.md": f"{COMMON}\nBe brief.\n"})
+    write(home, {".factory/AGENTS.md": "@~/common.md\n\nBe brief.\n"})  # which it does not follow
+    spread("claude", "gemini", "antigravity", "codex", "droid")
+    for path, times in {".gemini/GEMINI.md": 0, ".codex/AGENTS.md": 1, ".factory/AGENTS.md": 1}.items():
+        text = (home / path).read_text()
+        assert (text.count("Use tabs."), text.count("Ask first.")) == (times, 1)
+
+
+@pytest.mark.parametrize(("name", "root"), [("opencode", ".config/opencode"), ("kilo", ".config/kilo")])
+def test_an_assistant_that_falls_back_on_the_source_gets_no_copy_while_it_does(spread, run, home, name, root):
+    write(home, {".claude/CLAUDE.md": COMMON})
+    spread("claude", name)
+    assert not list(home.rglob("claude-instructions.md"))
+    write(home / root, {"AGENTS.md": "Be brief.\n"})
+    run("install", name)
+    assert ["Use tabs." in path.read_text() for path in home.rglob("claude-instructions.md")] == [True]
+
+
+def test_two_imports_of_much_the_same_text_say_it_once(spread, run, home, tmp_path):
+    write(home, {".claude/CLAUDE.md": f"{COMMON}\nAsk first.\n", ".gemini/GEMINI.md": f"{COMMON}\nBe brief.\n"})
+    run("import", "gemini", tmp_path / "other")
+    run("pack", "add", tmp_path / "other")
+    spread("claude", "codex")
+    text = (home / ".codex/AGENTS.md").read_text()
+    assert [text.count(line) for line in ("Use tabs.", "Ask first.", "Be brief.")] == [1, 1, 1]

@@ -1,9 +1,13 @@
 """A file of instructions can take in another with `@path`. Only some assistants follow that, so we do it for all."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from agent_assistant.assistants.known import spec_of
+from agent_assistant.assistants.target import Target
+from agent_assistant.base.formats import END, START
 from agent_assistant.base.formats.block import imports_in, without_imports
 from agent_assistant.content.read.tree import read_text
 
@@ -51,3 +55,24 @@ def expanded(file: Path, text: str) -> str:
         return text.strip()
     more = imported_texts(file, text, lambda other: other.suffix.lower() in PROSE)
     return "\n\n".join(filter(None, [standing_alone(file, text), *more]))
+
+
+def instructions_at_home(target: Target) -> list[str]:
+    """Each text of the user's that the assistant has in every request."""
+    spec, table = target.spec, target.spec.instructions
+    own = target.user_text(target.own_instructions) if target.own_instructions else ""
+    files = [spec.home() / place.removeprefix("~/") for place in table.user_also]
+    if not target.block_file and not os.path.exists(target.root / table.own):
+        others = (
+            other for other in map(spec_of, spec.reads_home_of) if other.instructions.own in table.project_fallbacks
+        )
+        files += [spec.home() / other.root / other.instructions.own for other in others]
+    follows_imports = table.imports or spec.project.unless
+    return [(target.own_rules or "") if follows_imports else own, *map(_users_text, files)]
+
+
+def _users_text(file: Path) -> str:
+    try:
+        return re.sub(f"(?s){START}.*{END}", "", read_text(file)).strip()
+    except (OSError, ValueError):  # nor does the assistant read it
+        return ""

@@ -1,6 +1,8 @@
-"""The .agents folder, which most assistants read besides their own. What is installed there is installed only once."""
+"""What assistants read besides their own folder, such as .agents. What is there already is not installed again."""
 
 from collections.abc import Callable, Collection
+
+from msgspec.structs import replace
 
 from agent_assistant.assistants.known import all_names, built_in, spec_among, spec_of
 from agent_assistant.assistants.sharing import SHARED, SHARED_SKILLS, is_meant_for
@@ -42,6 +44,8 @@ def without_what_is_shared(
     items: list[Item], target: Target, peers: Collection[str], items_of: Callable[[str], list[Item]]
 ) -> list[Item]:
     """Less those that the assistant gets from the shared folder, where a copy of its own would be a second."""
+    if not target.project and any(map(_is_imported_text, items)):
+        items = _without_what_is_said(items, target)
     if not _reads(target.spec, bool(target.project)):
         return items
     candidates = peers if target.project else [name for name in keepers_at_home() if name in peers]
@@ -54,6 +58,35 @@ def without_what_is_shared(
             target.note(item, f"is not copied, since {target.spec.title} reads the one in {SHARED}")
         items = [item for item in items if item.label not in repeated]
     return items
+
+
+def _is_imported_text(item: Item) -> bool:
+    """Whether it is what `import` made of an assistant's file of instructions."""
+    return isinstance(item, Rule) and item.trigger == "always" and item.name == f"{item.origin}-instructions"
+
+
+def _without_what_is_said(items: list[Item], target: Target) -> list[Item]:
+    """People give each assistant much the same instructions, and some assistants read another's."""
+    from agent_assistant.assistants.imports import instructions_at_home
+    from agent_assistant.base.formats.prose import what_is_new
+
+    # A shared block must be the same text whoever installs it.
+    known = instructions_at_home(target.sibling(target.spec.shares_instructions_with or target.name))
+    kept = []
+    for item in items:
+        if not _is_imported_text(item) or not is_meant_for(item, target.name) or item.body == target.own_rules:
+            kept.append(item)  # rendering leaves out the last two
+            continue
+        new = what_is_new(item.body, known)
+        known.append(item.body)
+        if new == what_is_new(item.body, []):
+            kept.append(item)
+        elif new:
+            target.note(item, f"goes without the paragraphs that {target.spec.title} reads already")
+            kept.append(replace(item, body=new))
+        else:
+            target.skip(item, f"is what {target.spec.title} reads already")
+    return kept
 
 
 def _would_repeat(item: Item, target: Target, keeper: Spec) -> bool:

@@ -18,6 +18,7 @@ from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, claim
+from agent_assistant.base.formats.prose import what_is_new
 from agent_assistant.content.items import TEXT_KINDS, Agent, Item, Note, Rule, slug
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.tree import Tree, read_text
@@ -26,7 +27,6 @@ from agent_assistant.install.state.record import digest
 from agent_assistant.library.pack import Pack
 from agent_assistant.packs.gathered_programs import GatheredPrograms
 from agent_assistant.packs.importer import VARIANTS, RepositoryImport, place_in_pack
-from agent_assistant.packs.prose import what_is_new
 
 
 class Gathering(RepositoryImport):
