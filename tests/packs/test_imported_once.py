@@ -1,8 +1,11 @@
 """What was imported from one assistant reaches no other a second time."""
 
+import json
+from pathlib import Path
+
 import pytest
 
-from tests.files import write
+from tests.files import commit, write
 from tests.packs.test_import_whole import skill
 
 
@@ -75,3 +78,20 @@ def test_two_imports_of_much_the_same_text_say_it_once(spread, run, home, tmp_pa
     spread("claude", "codex")
     text = (home / ".codex/AGENTS.md").read_text()
     assert [text.count(line) for line in ("Use tabs.", "Ask first.", "Be brief.")] == [1, 1, 1]
+
+
+def test_the_instructions_that_a_config_lists_are_imported_and_do_not_come_back(spread, run, home, tmp_path):
+    config = json.dumps({"instructions": ["~/notes/*.md", "./MINE.md", "~/key", "https://example.com/a.md", 1]})
+    write(home, {"notes/style.md": COMMON, "key": "THE-KEY"})
+    write(home / ".config/opencode", {"opencode.json": config, "AGENTS.md": "Be brief.\n", "MINE.md": "Unread."})
+    spread("opencode", "opencode", "claude")
+    copies = {path.relative_to(home).as_posix(): path.read_text() for path in home.rglob("opencode-instructions.md")}
+    assert copies == {".claude/rules/opencode-instructions.md": f"Be brief.\n\n{COMMON}"}
+    assert "./MINE.md: is not loaded" in run("import", "opencode", tmp_path / "again").stdout
+
+
+def test_those_that_a_project_lists_are_named(run):
+    config = json.dumps({"instructions": ["docs/**/*.md", "AGENTS.md"]})
+    commit(Path.cwd(), {"opencode.json": config, "docs/style.md": COMMON, "AGENTS.md": "Be brief.\n"})
+    report = run("import", "--project", "ai").stdout
+    assert "left out: docs/style.md: is in the instructions of opencode.json" in report

@@ -68,7 +68,26 @@ def instructions_at_home(target: Target) -> list[str]:
         )
         files += [spec.home() / other.root / other.instructions.own for other in others]
     follows_imports = table.imports or spec.project.unless
-    return [(target.own_rules or "") if follows_imports else own, *map(_users_text, files)]
+    return [(target.own_rules or "") if follows_imports else own, *map(_users_text, files), *listed_texts(target)]
+
+
+def listed_places(target: Target) -> Iterator[tuple[str, str]]:
+    """Each path or glob in a config file's list of instructions, with that file."""
+    if not (named_in := target.spec.instructions.named_in):
+        return
+    for config in target.folders("server"):
+        places = target.config(config).get(named_in[-1])
+        yield from ((config, one) for one in (places if isinstance(places, list) else ()) if isinstance(one, str))
+
+
+def listed_texts(target: Target) -> list[str]:
+    """Of the prose that the user's config lists, but for rules. A relative path there means each project's file."""
+    files: list[Path] = []
+    for path in (Path(os.path.expanduser(place)) for _, place in listed_places(target)):
+        if path.is_absolute() and path.suffix.lower() in PROSE and path.parent != target.root / target.paths["rule"]:
+            is_pattern = re.search(r"[*?\[]", path.name) and "**" not in path.name
+            files += sorted(path.parent.glob(path.name)) if is_pattern else [path]
+    return list(filter(None, map(_users_text, dict.fromkeys(files))))
 
 
 def _users_text(file: Path) -> str:

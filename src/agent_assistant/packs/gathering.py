@@ -3,6 +3,7 @@
 AGENTS.md and the skills in a folder that assistants share are standards of their own, so those stay where they are.
 """
 
+import fnmatch
 import posixpath
 from pathlib import Path
 
@@ -78,6 +79,7 @@ class Gathering(RepositoryImport):
                     self._gather_item(item, target)
         self.programs.gather_from_vs_code()
         self._note_what_packages_keep()
+        self._note_what_configs_list()
         if self.files or self.imported.originals or self.shared_skills or (self.in_place and self.is_first):
             self.files[IMPORTED] = File(IMPORTED, self.imported.encode())
             self.say_origins(self.origins)
@@ -225,6 +227,14 @@ class Gathering(RepositoryImport):
             path = f"{posixpath.dirname(place)}/{name}" if name else place
             self.files[path] = replace(file, path=path)
         self.origins.setdefault(target.name, []).append(place)
+
+    def _note_what_configs_list(self) -> None:
+        """The config stays as it is, so its assistant would read such a file twice if it were a rule as well."""
+        for target in self.targets:
+            for config, place in imports.listed_places(target):
+                reason = f"is in the instructions of {config}, and stays with {target.spec.title}"
+                listed = fnmatch.filter(self.repository.files, place.removeprefix("./").replace("**/", "*"))
+                self.notes += [Note(reason, path, skipped=True) for path in sorted({*listed} - self.seen)]
 
     def _note_what_packages_keep(self) -> None:
         places = {target.paths[kind] for target in self.targets for kind in target.paths if target.paths[kind]}

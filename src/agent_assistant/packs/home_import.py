@@ -101,10 +101,13 @@ class HomeImport(Import):
         return place
 
     def _instructions(self) -> None:
-        """With the text of the files that they import, which other assistants would not follow."""
-        path = self.target.own_instructions
-        if path and (text := self.root.user_text(path)):
-            text = imports.expanded(self.root.folder / path, text)
+        """With the text of the files that they import or the config lists, which other assistants would not follow."""
+        for config, place in imports.listed_places(self.target):
+            if not os.path.isabs(os.path.expanduser(place)) and os.path.isfile(self.root.folder / place):
+                reason = f"is not loaded: a relative path in {self.root.show(config)} is looked for in each project"
+                self.notes.append(Note(reason, place, skipped=True))
+        texts = [self.target.own_rules or "", *imports.listed_texts(self.target)]
+        if text := "\n\n".join(filter(None, dict.fromkeys(texts))):
             self._add(f"rules/{self.target.name}-instructions.md", f"{text}\n".encode(errors="replace"))
 
 
