@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.files import commit, write
+from tests.files import commit, snapshot, write
 from tests.packs.test_import_whole import skill
 
 
@@ -94,4 +94,14 @@ def test_those_that_a_project_lists_are_named(run):
     config = json.dumps({"instructions": ["docs/**/*.md", "AGENTS.md"]})
     commit(Path.cwd(), {"opencode.json": config, "docs/style.md": COMMON, "AGENTS.md": "Be brief.\n"})
     report = run("import", "--project", "ai").stdout
-    assert "left out: docs/style.md: is in the instructions of opencode.json" in report
+    assert report.count("left out: docs/style.md: is in the instructions of opencode.json") == 1
+
+
+def test_our_block_in_a_file_that_the_user_imports_is_not_the_users_text(run, home, tmp_path):
+    write(home, {".codex/AGENTS.md": COMMON, ".claude/CLAUDE.md": "@~/.codex/AGENTS.md\n\nAsk first.\n"})
+    run("import", "claude", tmp_path / "mine")
+    run("pack", "add", tmp_path / "mine")
+    run("install", "claude", "codex")
+    run("status", "--check")
+    run("import", "claude", tmp_path / "again")
+    assert snapshot(tmp_path / "again") == snapshot(tmp_path / "mine")

@@ -35,7 +35,7 @@ def imported_texts(file: Path, text: str, may_read: Callable[[Path], bool]) -> I
                 continue
             seen.add(other.resolve())
             try:
-                more = read_text(other).strip()
+                more = _without_our_block(read_text(other))
             except ValueError:  # such as a picture
                 continue
             yield standing_alone(other, more)
@@ -92,6 +92,11 @@ def listed_texts(target: Target) -> list[str]:
 
 def _users_text(file: Path) -> str:
     try:
-        return re.sub(f"(?s){START}.*{END}", "", read_text(file)).strip()
+        return _without_our_block(read_text(file))
     except (OSError, ValueError):  # nor does the assistant read it
         return ""
+
+
+def _without_our_block(text: str) -> str:
+    """One assistant's file, where we keep a block, is often what another's imports."""
+    return re.sub(f"(?s){START}.*{END}", "", text).strip()

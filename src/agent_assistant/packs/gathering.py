@@ -235,6 +235,7 @@ class Gathering(RepositoryImport):
                 reason = f"is in the instructions of {config}, and stays with {target.spec.title}"
                 listed = fnmatch.filter(self.repository.files, place.removeprefix("./").replace("**/", "*"))
                 self.notes += [Note(reason, path, skipped=True) for path in sorted({*listed} - self.seen)]
+                self.seen.update(listed)
 
     def _note_what_packages_keep(self) -> None:
         places = {target.paths[kind] for target in self.targets for kind in target.paths if target.paths[kind]}
