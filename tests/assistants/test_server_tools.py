@@ -22,7 +22,8 @@ NAMES = {
 
 def fires_for(assistant, matcher):
     names = zip(DEEDS, NAMES[assistant].split(), strict=True)
-    return " ".join(deed for deed, name in names if re.fullmatch(matcher, name))
+    is_looked_for = assistant == "claude" and "*" in matcher  # anywhere in the name
+    return " ".join(deed for deed, name in names if (re.search if is_looked_for else re.fullmatch)(matcher, name))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,13 @@ def fires_for(assistant, matcher):
         ("claude", "^mcp__.*__drop_table$", "drop other"),
         ("claude", "Bash|mcp__my-db__(drop_table|insert)", "drop shell"),
         ("claude", "mcp__(x|y)__.*", "other"),
+        ("claude", "mcp__my-db__*", "search drop"),
+        ("claude", "mcp__*__*", "search drop other"),
+        ("claude", "Bash|mcp__*__drop_table", "shell"),
+        ("claude", "mcp__.*drop.*", "drop other"),
+        ("claude", "mcp__.*(search|x).*", "search other"),
+        ("claude", "mcp__(x__drop_table|my-db__web-search)", "search other"),
+        ("claude", "^(Bash|mcp__x__drop_table)$|^Skill$", "other shell"),
         ("codex", "mcp__my_db__web_search", "search"),
         ("gemini", "mcp_my-db_drop_table", "drop"),
         ("copilot", "my-db-.*", "search drop"),
@@ -58,13 +66,21 @@ def test_a_list_with_commas_or_spaces_is_a_list(run, home, use_pack, matcher):
         assert [fires_for(name, entry["matcher"]) for entry in entries(home, name)] == ["shell"]
 
 
+def test_a_tool_that_a_matcher_rules_out_is_not_one_of_its_choices(run, home, use_pack):
+    use_pack(nested({"command": "guard"}, event="PreToolUse", matcher="^(?!Read|Bash)"))
+    run("install", "gemini", YES)
+    assert fires_for("gemini", entries(home, "gemini")[0]["matcher"]) == ""
+
+
 def test_a_pattern_for_servers_that_cannot_be_translated_is_reported(run, home, use_pack):
     use_pack(nested({"command": "guard"}, event="PreToolUse", matcher=r"mcp__\w+__drop"))
     assert "no tool here" in run("install", "copilot", YES).stdout
     assert entries(home, "copilot") == []
 
 
-@pytest.mark.parametrize("matcher", ["mcp__my-db__drop_table, Bash", "Bash|mcp__my-db__drop.*"])
+@pytest.mark.parametrize(
+    "matcher", ["mcp__my-db__drop_table, Bash", "Bash|mcp__my-db__drop.*", "Bash|mcp__my-db__drop.*|mcp__*__insert"]
+)
 def test_a_projects_one_file_serves_copilot_too(run, matcher):
     write(Path("team"), nested({"command": "guard"}, event="PreToolUse", matcher=matcher))
     run("pack", "add", "team", "--project")

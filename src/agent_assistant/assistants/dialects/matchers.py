@@ -16,6 +16,7 @@ TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionReq
 UNMATCHED_EVENTS = ("UserPromptSubmit", "Stop")  # their matcher is never looked at
 EVERYTHING = ("", "*", ".*", "^.*$", ".+")
 PLAIN_NAMES = r"[\w|-]+"
+GROUP = r"\^?\((?:\?:|(?!\?))((?:[^()]|\([^()]*\))*)\)\$?"
 # Another's pattern is tried only if it cannot take long: it repeats no group, and little else.
 MOST_REPEATS = 12
 
@@ -109,8 +110,8 @@ def _names_tools_of(matcher: str, origin: Spec) -> bool:
 
 
 def _choices(matcher: str) -> list[str]:
-    """The alternatives of a pattern, without a group around them all."""
-    around = re.fullmatch(r"\^?\((?:\?:)?((?:[^()]|\([^()]*\))*)\)\$?", matcher)
+    """The alternatives of a pattern, without a group around them all or around some of them."""
+    around = re.fullmatch(GROUP, matcher)
     choices, depth = [""], 0
     for piece in re.findall(r"(?s)\\.|\[[^]]*]|.", around[1] if around else matcher):
         depth += (piece == "(") - (piece == ")")
@@ -118,7 +119,8 @@ def _choices(matcher: str) -> list[str]:
             choices.append("")
         else:
             choices[-1] += piece
-    return [choice.strip() for choice in choices]
+    stripped = map(str.strip, choices)
+    return [one for choice in stripped for one in (_choices(choice) if re.fullmatch(GROUP, choice) else [choice])]
 
 
 def _tools_matched(matcher: str, origin: Spec) -> list[str]:

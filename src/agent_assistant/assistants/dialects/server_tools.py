@@ -7,7 +7,9 @@ from agent_assistant.assistants.tables import Hooks
 
 ANY = ".*"
 OURS = "mcp__"
-_PATTERN = r"(?:[\w.*+-]|\((?:\?:)?[\w|-]+\))+"
+# No repeated `_` or `-`: without what stood before it, that `*` would make the whole matcher invalid.
+_PATTERN = r"(?:[_-]|(?:[^\W_]|\.|\((?:\?:)?[\w|-]+\))[*+]?)+"
+_WILDCARD = r"\.[*+]"
 # In an agent's list these are tools that come with Copilot, and no servers of the user's.
 BUNDLED = ("vscode", "browser", "github")
 
@@ -19,18 +21,27 @@ def in_matcher(choice: str, origin: Hooks, target: Hooks) -> str:
     if choice.removeprefix("^").startswith(OURS) and not origin.mcp_tool.startswith(OURS):
         origin = Hooks(mcp_tool=OURS + "{server}__{tool}")  # as a file for several assistants has
     start, between = _marks(origin)
+    if start:  # a matcher is looked for anywhere in a name, so `mcp__db__*` fires for all of that server
+        choice = re.sub(r"(?<=_)\*(?:_+\*)?\Z", ANY, choice)
     found = re.fullmatch(rf"\^?{start}({_PATTERN})\$?", choice)
     if not found or (not start and between not in choice):
         return ""
-    name = found[1]
-    if between not in name:  # `mcp__db.*` takes in any tool's name
-        if not name.endswith((ANY, ".+")):
-            return ""
-        name += between + ANY
+    return "|".join(_respelled(name, origin, target) for name in _with_a_joint(found[1], between))
+
+
+def _with_a_joint(name: str, between: str) -> list[str]:
+    """In `.*write.*`, the server's name may end within either wildcard."""
+    if between in name:
+        return [name]
+    wildcards = re.finditer(_WILDCARD, name)
+    return [name[: found.start()] + ANY + between + ANY + name[found.end() :] for found in wildcards]
+
+
+def _respelled(name: str, origin: Hooks, target: Hooks) -> str:
+    between = _marks(origin)[1]
     their_start, their_between = _marks(target)
-    # A single character between the two may as well be inside the server's name or the tool's.
-    is_clear = between == their_between or len(between) > 1
-    parts = name.split(between, 1 if is_clear else -1)
+    # Of several, any may be inside the server's name or the tool's, or each in an alternative of its own.
+    parts = name.split(between, 1 if between == their_between else -1)
     joint = their_between if len(parts) == 2 else f"({their_between}|{between})"
     if target.folds_hyphens:
         return their_start + joint.join(parts).replace("-", "_")
