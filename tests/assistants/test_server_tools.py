@@ -119,6 +119,8 @@ def test_an_agent_keeps_its_servers_tools(run, home, use_pack, origin):
         ("copilot", "tools: Read, mcp__github__*"),  # and that the server which it comes with
         ("copilot", "tools: Read, mcp__db__*\ndisallowedTools: mcp__db__drop"),
         ("gemini", "tools: Read, mcp__db\ndisallowedTools: mcp__db__drop"),
+        ("copilot", "tools: Read, mcp__db__*\ndisallowedTools: mcp__*__drop"),
+        ("gemini", "tools: Read, mcp__db\ndisallowedTools: mcp__d*__drop"),
     ],
 )
 def test_an_agent_goes_without_a_server_that_cannot_be_named_safely(run, home, use_pack, assistant, header):

@@ -135,7 +135,8 @@ def _listed(allowed: tuple[str, ...] | None, agent: Agent, target: Target) -> li
     if names:
         listed = tools.to_theirs(allowed, names)
         lost = tools.without_a_name(allowed, listed, names)
-        of_servers = {tool: server_tools.to_list(tool, target.spec) for tool in lost}
+        undenied = (tool for tool in lost if not server_tools.may_be_denied(tool, agent.denied))
+        of_servers = {tool: server_tools.to_list(tool, target.spec) for tool in undenied}
         # The tools of a server named `edit` would be read as the group of that name.
         of_servers = {tool: name for tool, name in of_servers.items() if name and not tools.is_built_in(name)}
         listed += dict.fromkeys(of_servers.values())

@@ -1,6 +1,7 @@
 """The tools of MCP servers, for which each assistant makes other names, in a matcher and in an agent's list."""
 
 import re
+from collections.abc import Iterable
 
 from agent_assistant.assistants.spec import Spec
 from agent_assistant.assistants.tables import Hooks
@@ -66,6 +67,13 @@ def from_list(tool: str, origin: Spec) -> str:
     if not found:
         return tool
     return f"mcp__{found[1]}__{found[2]}"
+
+
+def may_be_denied(tool: str, denied: Iterable[str]) -> bool:
+    """Whether a denial with a star, such as `mcp__*__drop`, can take a part of what `mcp__db__*` allows."""
+    server = tool.removesuffix("__*")
+    is_whole_server = "__" not in server.removeprefix(OURS)
+    return is_whole_server and any(f"{server}__".startswith(bar.partition("*")[0]) for bar in denied if "*" in bar)
 
 
 def to_list(tool: str, target: Spec) -> str:
