@@ -82,10 +82,11 @@ def test_a_tool_that_an_extension_excludes_stays_off(run, home, use_pack, name):
     assert ("web" in (oracle.load(home, "claude", "server") or {}).get("mcpServers", {})) == (name != "drop")
 
 
-def test_an_extensions_exclusion_of_a_built_in_tool_keeps_no_server_out(run, home, use_pack):
-    use_pack(extension("run_shell_command(rm -rf)", "write_file"))
+@pytest.mark.parametrize("name", ["write_file", "save_memory", "ShellTool"])
+def test_an_extensions_exclusion_of_a_built_in_tool_keeps_no_server_out(run, home, use_pack, name):
+    use_pack(extension("run_shell_command(rm -rf)", name))
     shown = run("install", "claude", YES).stdout
-    assert "entry run_shell_command(rm -rf);" in shown and "entry write_file;" in shown
+    assert "entry run_shell_command(rm -rf);" in shown and f"entry {name};" in shown
     assert "web" in oracle.load(home, "claude", "server")["mcpServers"]
 
 

@@ -80,6 +80,7 @@ class Servers(Kind, frozen=True, kw_only=True):
     active_text: str = ""  # a pattern for a value that it would run, or replace with a file's content
     # Each transport that it has, and its `type` if it wants one.
     types: dict[str, str] = field(default_factory=lambda: {"stdio": "", "http": ""})
+    other_built_ins: Words = ()  # its own tools besides the spec's `tools`, so not a server's when they are excluded
     refuses_mixed_transports: bool = False  # such as `env` beside a `url`
     defaults: dict[str, Any] = {}
     project_as: str = ""  # the assistant whose file it reads in a project, and so whose dialect

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.origins import maker_of, set_up_folders
 from agent_assistant.base import jsonc
 from agent_assistant.base.errors import Failure, unknown
@@ -270,8 +269,11 @@ class Contents:
 
 def _lost_limits(plugin: Plugin) -> list[str]:
     """What an extension excludes of its servers' tools goes with those servers."""
-    excluded = map(str, as_list(plugin.manifest.get("excludeTools")))
-    built_in = [tool for tool in excluded if "(" in tool or (plugin.origin and tool in spec_of(plugin.origin).tools)]
+    if "excludeTools" not in plugin.manifest:
+        return []
+    from agent_assistant.assistants.dialects.switches import built_in_tools_off
+
+    built_in = built_in_tools_off(plugin.manifest, plugin.origin)
     return [f"its `excludeTools` entry {tool}; a permissions.toml can deny commands" for tool in built_in]
 
 

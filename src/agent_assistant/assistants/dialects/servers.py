@@ -37,7 +37,7 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
         if switches.is_server_off(name, document):
             continue
         settings = _in_our_words(fields, origin)
-        if origin and (barred := switches.tools_off(name, document, spec_of(origin).tools)):
+        if origin and (barred := switches.tools_off(name, document, origin)):
             settings["disabled_tools"] = list(dict.fromkeys([*settings.get("disabled_tools", []), *barred]))
         program = settings.get("url") or settings.get("command")
         usable = re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")  # the case stays: its tools' names hold it

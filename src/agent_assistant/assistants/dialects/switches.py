@@ -1,9 +1,10 @@
 """The settings by which a hook or a server is switched off from outside its own entry, in any assistant's words."""
 
 import re
-from collections.abc import Container
 from fnmatch import fnmatchcase
 from typing import Any
+
+from agent_assistant.assistants.known import spec_of
 
 HOOKS_OFF = ("disableAllHooks", "hooksDisabled")
 HOOKS_ON = ("hooksConfig.enabled", "hooks.enabled", "tools.enableHooks", "features.hooks", "features.codex_hooks")
@@ -15,6 +16,7 @@ BARRED_SERVERS = (
     "disabledMcpjsonServers",
     "deniedMcpServers",
 )
+BARRED_TOOLS = ("excludeTools",)
 ALLOWED_SERVERS = ("mcp.allowed", "allowMCPServers")
 
 
@@ -43,15 +45,26 @@ def is_server_off(name: str, settings: Any) -> bool:
     return is_among(_names(settings, BARRED_SERVERS)) or bool(allowed and not is_among(allowed))
 
 
-def tools_off(server: str, manifest: Any, built_in: Container[str]) -> list[str]:
+def tools_off(server: str, manifest: Any, origin: str) -> list[str]:
     """The server's tools that an extension's manifest excludes, by their own names or by `mcp_SERVER_TOOL`."""
     barred = []
-    for name in _names(manifest, ("excludeTools",)):
+    for name in _names(manifest, BARRED_TOOLS):
         if name.startswith(f"mcp_{server}_"):
             barred.append(name.removeprefix(f"mcp_{server}_"))
-        elif not name.startswith("mcp_") and name not in built_in and re.fullmatch(r"[\w.-]+", name):
+        elif not name.startswith("mcp_") and not _is_built_in(name, origin) and re.fullmatch(r"[\w.-]+", name):
             barred.append(name)
     return barred
+
+
+def built_in_tools_off(manifest: Any, origin: str) -> list[str]:
+    """What it excludes of its assistant's own tools, whole or for some arguments."""
+    return [name for name in _names(manifest, BARRED_TOOLS) if _is_built_in(name, origin)]
+
+
+def _is_built_in(tool: str, origin: str) -> bool:
+    if "(" in tool:
+        return True
+    return bool(origin) and tool in (*spec_of(origin).tools, *spec_of(origin).server.other_built_ins)
 
 
 def _at(table: Any, dotted: str) -> Any:
