@@ -182,6 +182,7 @@ def test_a_small_timeout_is_in_seconds_unless_its_assistant_has_a_unit(run, home
     [
         ("Fix $1 on $2.", "Fix $0 on $1."),
         ("Price $1 at $5, $1.50 or $10", "Price $0 at $5, $1.50 or $10"),
+        ("Price $1 at \\$1 or $$1", "Price $0 at \\$1 or $$1"),
         ("Sum $1 with `awk '{print $2}'`", "Sum $0 with `awk '{print $2}'`"),
         ('```sh\nf() { echo "$1"; }\n```', '```sh\nf() { echo "$1"; }\n```'),
         ("---\nargument-hint: ISSUE\n---\n```sh\ngh issue view $1\n```", "```sh\ngh issue view $0\n```"),
@@ -191,3 +192,9 @@ def test_only_arguments_are_counted_from_zero(run, home, use_pack, text, install
     use_pack({".opencode/command/go.md": text})
     run("install", "claude")
     assert (home / ".claude/commands/go.md").read_text().endswith(f"---\n\n{installed}\n")
+
+
+def test_a_folder_of_commands_that_is_named_prompts_does_not_count_from_one(run, home, use_pack):
+    use_pack({"commands/prompts/go.md": "Compare with $1"})
+    run("install", "claude")
+    assert (home / ".claude/commands/prompts/go.md").read_text().endswith("with $1\n")

@@ -19,7 +19,7 @@ ONLY_A_WORD = "only_a_word"  # in `as_written`: its own assistant does not fill 
 # Each pattern starts with a plain character, which lets the search skip ahead to it.
 INLINE_SHELL = re.compile(r"!(?<!\S!)`[^`\n]+`")
 NUMBERED_ARGUMENT = re.compile(r"\$(?:ARGUMENTS\[\d|\d(?![\d,.]))")
-FROM_ONE = r"(?<!print )\$([1-9])(?!\w|[,.]\d)"  # neither awk's, nor most prices
+FROM_ONE = r"(?<!print )(?<![\\$])\$([1-9])(?!\w|[,.]\d)"  # not awk's, an escaped one, or most prices
 
 
 def read(header: Header, path: str, shared: dict[str, Any]) -> Command:
@@ -95,7 +95,8 @@ def _counts_from_one(command: Command) -> bool:
         return False
     if command.origin:
         return spec_of(command.origin).command.first_argument == 1
-    is_a_custom_prompt = "/prompts/" in f"/{command.source}" and not command.source.endswith(".prompt.md")
+    folders = (name for name in command.source.split("/") if name in ("prompts", "commands", "command"))
+    is_a_custom_prompt = next(folders, "") == "prompts" and not command.source.endswith(".prompt.md")
     return is_a_custom_prompt and "$0" not in command.body
 
 
