@@ -58,13 +58,31 @@ def test_a_path_from_the_top_of_the_pack_leads_to_its_file(run, home, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    "written", ["@docs/a.md", "@README.md", ".claude/tasks/todo.md", ".github/prompts/a.txt", "rules/a.txt"]
+    "written",
+    [
+        *("@docs/a.md", "@README.md", ".claude/tasks/todo.md", ".github/prompts/a.txt", "rules/a.txt"),
+        *(".claude/agent-memory/a/MEMORY.md", ".claude/context/progress.md"),
+    ],
 )
 def test_a_path_that_may_be_the_projects_stays(run, home, tmp_path, written):
-    body = f"Update {written} and skills/new/SKILL.md"
+    body = f"Look at {written} and skills/new/SKILL.md"
     files = {".claude/agents/a.md": item("a", body), written.lstrip("@"): "Held"}
     run("pack", "add", write(tmp_path / "kit", files), "--install", "claude")
     assert body in (home / ".claude/agents/a.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "stays"),
+    [
+        *((words, True) for words in ("Update", "Append what you learn to", "Record it in", "echo a >>")),
+        *((words, False) for words in ("Write tests according to", "Create it as in", "Note:\n>")),
+    ],
+)
+def test_a_file_that_the_text_writes_to_is_the_projects(run, home, tmp_path, words, stays):
+    body = f"Read .claude/snippets/a.md first. {words} `.claude/snippets/a.md`"
+    files = {".claude/agents/a.md": item("a", body), ".claude/snippets/a.md": "Held"}
+    run("pack", "add", write(tmp_path / "kit", files), "--install", "claude")
+    assert (body in (home / ".claude/agents/a.md").read_text()) == stays
 
 
 def test_an_agent_that_is_called_by_its_path_is_called_by_its_installed_name(run, home, tmp_path):

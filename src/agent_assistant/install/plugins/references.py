@@ -28,8 +28,17 @@ _STARTS = {
 _ROOTED = "|".join(f"(?P<{form}>{start})" for form, start in _STARTS.items())
 # A path with no variable may be one in the user's project. These start with a folder that is for assistants alone.
 _OF_ITEMS = r"(?:skills|rules|agents|commands|prompts|instructions)"
-_FROM_THE_TOP = rf"(?!{_OWN_FOLDER}/skills/)(?:skills|\.[a-z]+|(?<=@){_OF_ITEMS})/{_PATH}"
-_TO_BE_READ = r"\.[a-z]+/[\w-]*(?:prompt|snippet|instruction|rule|reference|template|agent|command|context)[\w-]*/"
+# Not `agent-memory`. Most `context` is the project's own notes, so that counts only where an @ includes it.
+_TO_BE_READ = r"[\w-]*(?:prompt|snippet|instruction|rule|reference|template|agent|command)s?"
+_INCLUDED = rf"(?<=@)(?:{_OF_ITEMS}|\.[a-z]+/contexts?)"
+_FROM_THE_TOP = rf"(?:skills|\.[a-z]+/{_TO_BE_READ}|{_INCLUDED})/{_PATH}"
+# What stands just before a path that the text has the model write to.
+_WRITING = r"""(?ix)(?:
+      \b(?:update|edit|modify|create|write|overwrite) (?:[ ]the)? (?:[ ]file)? [ (]
+    | \b(?:write|append|add|save) (?:[ ][\w-]+){0,4} (?<!according) [ ](?:in)?to[ ]
+    | \b(?:save|record|store|log) (?:[ ][\w-]+){0,4} [ ]in[ ]
+    | [^\s>][ ]>>?[ ]
+    )[`"'*]*\Z"""
 _REFERENCE = (
     rf"(?:{_ROOTED})(?:(?P<quote>[\"']?)/(?P<rest>{_PATH}))?"
     rf"|\]\((?P<link>[\w.]{_PATH})(?=[)#\s])"
@@ -60,7 +69,12 @@ class Reference(Struct, frozen=True):
 @cache  # each assistant gets the same text
 def references_in(content: str | bytes) -> tuple[tuple[int, int, Reference], ...]:
     """Each with its start and its end."""
-    return tuple(_references(text_of(content)))
+    text = text_of(content)
+    references = tuple(_references(text))
+    tops = ((start, reference) for start, _, reference in references if reference.form == "top")
+    # A file that is written to is the project's, also where the same text reads it.
+    written = {reference for start, reference in tops if re.search(_WRITING, text[max(start - 80, 0) : start])}
+    return tuple(one for one in references if one[2] not in written) if written else references
 
 
 def _references(text: str) -> Iterator[tuple[int, int, Reference]]:
@@ -103,12 +117,12 @@ class Resolver:
         return self._first(join(start, reference.path) for start in starts)
 
     def _from_the_top(self, path: str, file: str, skill: str | None) -> str | None:
-        """Only a file that the pack holds counts, and only one that a text would read and not write."""
+        """Only a file that the pack holds counts."""
         if ".." in path.split("/") or (skill and self.source.has(join(skill, path))):
             return None
         top = file.partition("/")[0]
         if path.startswith("."):
-            starts = [""] if path.startswith(f"{top}/") and re.match(_TO_BE_READ, path) else []
+            starts = [""] if path.startswith(f"{top}/") else []
         else:
             starts = [self.base, top] if top.startswith(".") else [self.base]
         paths = (join(start, path) for start in starts)
