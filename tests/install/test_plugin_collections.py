@@ -34,6 +34,12 @@ def test_an_extension_that_is_a_plugin_too_keeps_its_commands(run, home, tmp_pat
     assert (home / WHOLE / "skills/essay/SKILL.md").exists()
 
 
+@pytest.mark.parametrize("text", ["prompt = ", "level = 1"])
+def test_a_toml_file_that_is_no_command_keeps_no_plugin_out(run, tmp_path, text):
+    shown = run("pack", "add", write(tmp_path / "kit", EXTENSION | {"commands/odd.toml": text})).stdout
+    assert "holds 1 command, 1 skill" in shown and "commands/odd.toml" in shown
+
+
 def test_commands_that_are_there_in_both_formats_are_read_once(run, tmp_path):
     folder = write(tmp_path / "kit", EXTENSION | {"commands/push.md": "Push"})
     assert "holds 1 command, 1 skill" in run("pack", "add", folder).stdout

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from agent_assistant.base.errors import Failure
 from agent_assistant.content.read import frontmatter
 from agent_assistant.content.read.layouts import KIND_OF_ENDING, Found, is_readme
 from agent_assistant.content.read.marketplace import inside
@@ -181,8 +182,16 @@ def commands_of_extension(tree: Tree, base: str, plugin: str, found: list[Found]
         return []
     skills = {one.name.lower() for one in found if one.kind == "skill"}
     theirs = Components(tree, base, base + EXTENSION, {"name": plugin}, LOADERS[EXTENSION]).found
-    commands = (one for one in theirs if one.kind == "command" and one.path in tree.sizes)
+    commands = (one for one in theirs if one.kind == "command" and _has_a_prompt(tree, one.path))
     return [one for one in commands if one.name.rpartition(":")[2] not in skills]  # the others stand in for skills
+
+
+def _has_a_prompt(tree: Tree, path: str) -> bool:
+    """A file that the plugin's own loader never opens must not keep the plugin from being installed."""
+    try:
+        return path in tree.sizes and isinstance(tree.toml(path).get("prompt"), str)
+    except (Failure, ValueError, RecursionError):
+        return False
 
 
 def as_list(value: Any) -> list[Any]:
