@@ -11,9 +11,10 @@ from agent_assistant.install.plugins import calls, references
 from agent_assistant.install.plugins.signs import has_signs
 from agent_assistant.install.plugins.texts import matches_at, places_of, spliced
 
-CALLS = 'skill Skill agent subagent subagent_type agent_type agent_name a b-c é _ - : : = ( ` " * / / . GET page'
+CALLS = 'skill Skill agent subagent subagent_type agent_type agent_name a b-c é _ - : : = ( ` " * / / . GET page @ @a/'
 PATHS = """$ ${ } % ~ ~/ / . ./ ../ ]( ) # a é http https: HOME $HOME .claude .agents /skills/ env: :- " PLUGIN_ROOT
-    CLAUDE_PLUGIN_ROOT %PLUGIN_ROOT% CODEX_HOME ${extensionPath} ${CLAUDE_SKILL_DIR}"""
+    CLAUDE_PLUGIN_ROOT %PLUGIN_ROOT% CODEX_HOME ${extensionPath} ${CLAUDE_SKILL_DIR}
+    @ skills/ rules/ /context/ /snippets/"""
 
 
 def texts(words, *others):
@@ -31,7 +32,7 @@ def test_the_hints_lead_to_every_call():
         plain = list(re.finditer(calls._CALL, text))
         forms |= {found.lastgroup for found in plain}
         assert spans(matches_at(calls._starts(text), calls._CALL, text)) == spans(plain), text
-    assert forms == {"typed", "given", "noun", "full"}
+    assert forms == {"typed", "given", "mention", "noun", "full"}
 
 
 def test_the_hints_lead_to_every_path():
