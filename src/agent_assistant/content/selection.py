@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from agent_assistant.content.items import KINDS, Item
-from agent_assistant.content.read.layouts import Found
+from agent_assistant.content.read.layouts import KIND_OF_ENDING, Found
 from agent_assistant.content.read.tree import with_parents
 
 _WILDCARD = r"[*?[]"
@@ -49,6 +49,10 @@ def names_of(kind: str, name: str, path: str, plugin: str) -> list[str]:
         names += [*plugin_names(plugin, ""), f"{plugin}:{name}"]
     if kind == "skill":  # people and Claude Code know it by its folder, whatever its header says
         names += path.split("/")[-2:-1]
+    elif kind in ("rule", "command"):  # one that shares its file's name with another has its folders in its own
+        file = path.rpartition("/")[2].lower()
+        for stem in (file.removesuffix(ending) for ending in KIND_OF_ENDING if file.endswith(ending)):
+            names += [stem, f"{kind}s/{stem}"]
     return names
 
 

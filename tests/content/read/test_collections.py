@@ -45,3 +45,9 @@ def test_items_of_a_dot_folder_that_are_passed_over_are_named_and_can_be_taken(t
 )
 def test_files_of_one_name_in_category_folders_are_all_kept(tmp_path, paths, expected):
     assert labels(load(tmp_path, {path: path for path in paths.split()})) == expected
+
+
+def test_a_filter_still_knows_such_files_by_their_plain_name(tmp_path):
+    files = {"rules/api/all.mdc": "A", "rules/git/all.mdc": "B", "rules/x.mdc": "X"}
+    assert labels(load(tmp_path, files, exclude=("all",))) == "rule x"
+    assert labels(load(tmp_path, files, only=("all",))) == "rule api-all,rule git-all"
