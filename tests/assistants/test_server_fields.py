@@ -82,6 +82,12 @@ def test_a_tool_that_an_extension_excludes_stays_off(run, home, use_pack, name):
     assert ("web" in (oracle.load(home, "claude", "server") or {}).get("mcpServers", {})) == (name != "drop")
 
 
+def test_a_server_whose_every_tool_is_excluded_is_off(run, home, use_pack):
+    use_pack(extension("mcp_db_*"))
+    run("install", "codex", YES)
+    assert list(oracle.load(home, "codex", "server")["mcp_servers"]) == ["web"]
+
+
 @pytest.mark.parametrize("name", ["write_file", "save_memory", "ShellTool"])
 def test_an_extensions_exclusion_of_a_built_in_tool_keeps_no_server_out(run, home, use_pack, name):
     use_pack(extension("run_shell_command(rm -rf)", name))

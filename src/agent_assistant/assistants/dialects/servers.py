@@ -34,10 +34,11 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
     for name, fields in as_table(servers, "mcpServers").items():
         if as_table(fields, name).pop("disabled", False) or not fields.pop("enabled", True):
             continue
-        if switches.is_server_off(name, document):
+        barred = switches.tools_off(name, document, origin) if origin else []
+        if switches.is_server_off(name, document) or "*" in barred:
             continue
         settings = _in_our_words(fields, origin)
-        if origin and (barred := switches.tools_off(name, document, origin)):
+        if barred:
             settings["disabled_tools"] = list(dict.fromkeys([*settings.get("disabled_tools", []), *barred]))
         program = settings.get("url") or settings.get("command")
         usable = re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")  # the case stays: its tools' names hold it
