@@ -213,6 +213,20 @@ def test_only_what_is_said_already_under_the_same_heading_is_dropped(other, new)
     assert what_is_new(other, ["## Do\n\n- Push.\n\nRun:\n\n```\nmake\n\n# x\n```"]) == new
 
 
+@pytest.mark.parametrize(
+    ("known", "more", "new"),
+    [
+        ("## Go\n\n### Style\n\n- Tabs.", "\n\n## Make\n\n### Style\n\n- Tabs.", "## Make\n\n### Style\n\n- Tabs."),
+        ("# Go\n\n## Style\n\n- Tabs.", "\n\n# Make\n\n## Style\n\n- Tabs.", "# Make\n\n## Style\n\n- Tabs."),
+        ("## Don't\n\n- Push.", "\n- Rebase.", "## Don't\n\n- Rebase."),
+        ("Never:\n- Push.", "\n- Rebase.", "Never:\n- Push.\n- Rebase."),
+        ("## Do\n\n- Test.\n- Push.", "\n- Sign.\n\n## Never force", "## Do\n\n- Sign.\n\n## Never force"),
+    ],
+)
+def test_what_is_new_keeps_its_meaning(known, more, new):
+    assert what_is_new(known + more, [known]) == new
+
+
 def holders(word):
     return {name for name, entry in files(Path.cwd()).items() if entry[1] and word.encode() in entry[1]}
 
