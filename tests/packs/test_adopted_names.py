@@ -6,6 +6,7 @@ import pytest
 
 from tests.files import commit
 from tests.packs.test_import_whole import skill
+from tests.system import needs_links
 
 
 @pytest.fixture
@@ -27,6 +28,7 @@ def adopt(run):
         ("opencode", ".opencode/commands/summarize.md", ["/summarize"]),
         ("copilot", ".github/prompts/sum_up.prompt.md", ["/sum_up"]),
         ("claude", ".claude/commands/ship/fast.md", ["/ship:fast"]),
+        ("claude", ".claude/commands/ship-v1.2.md", ["/ship-v1.2"]),
         ("opencode", ".opencode/commands/ship/fast.md", []),
     ],
 )
@@ -72,3 +74,13 @@ def test_a_file_that_its_assistant_does_not_load_stands_for_nothing(adopt):
     for path in (".gemini/agents/checker.md", ".gemini/commands/ship.toml", ".codex/agents/checker.toml"):
         assert "Do it." in Path(path).read_text()
     assert {path: Path(path).read_text() for path in unread} == unread
+
+
+@needs_links
+def test_a_circle_of_links_in_place_of_the_shared_skills_stops_no_install(run):
+    commit(Path.cwd(), {"ai/skills/notes/SKILL.md": skill("notes")})
+    run("pack", "add", "--project", "ai")
+    Path(".agents").mkdir()
+    Path(".agents/skills").symlink_to("skills")
+    run("install", "claude", "--project")
+    assert Path(".claude/skills/notes/SKILL.md").exists()

@@ -35,7 +35,7 @@ def own_items(
             if path.endswith(".yaml") and getattr(target.spec, kind).extension != ".yaml":
                 continue
             try:
-                yield _read(target, kind, _name(kind, path[len(folder) + 1 :]), path)
+                yield _read(target, kind, name_in_folder(kind, path[len(folder) + 1 :]), path)
             except (OSError, ValueError, Failure) as cause:  # the assistant does not load it either
                 if unreadable:
                     unreadable(path, cause)
@@ -89,7 +89,7 @@ def assistants_in(repository: "Repository") -> list[str]:
     return list(dict.fromkeys(found.values()))
 
 
-def _name(kind: str, path: str) -> str:
+def name_in_folder(kind: str, path: str) -> str:
     if kind == "skill":
         return path.split("/")[-2]
     ending = next((ending for ending in KIND_OF_ENDING if path.endswith(ending)), os.path.splitext(path)[1])

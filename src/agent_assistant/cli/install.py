@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from agent_assistant.assistants.known import all_names, spec_of
-from agent_assistant.assistants.own import assistants_in
+from agent_assistant.assistants.own import assistants_in, name_in_folder
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Wanted
 from agent_assistant.base.errors import UsageError
@@ -140,7 +140,7 @@ def _typed(command: Wanted, target: Target) -> str:
     if path.name == "SKILL.md":
         return target.spec.prefix + path.parent.name
     for folder in filter(path.is_relative_to, target.folders("command")):
-        name = ":".join(path.relative_to(folder).parts).partition(".")[0]
+        name = name_in_folder("command", path.relative_to(folder).as_posix())
         if ":" not in name or target.spec.separator == ":":
             return target.spec.prefix + name
     return ""

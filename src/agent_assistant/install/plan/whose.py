@@ -1,6 +1,7 @@
 """Telling the team's own servers, hooks and items from ours, where both are in one file or folder."""
 
 import json
+import os
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -65,10 +66,10 @@ def keep_the_teams_names(target: Target, packs: list[Pack], repository: Reposito
     """An item is renamed for a peer's sake only so that all give it one name. A file of the team's has settled that."""
     imported = read_imported(packs)
     labels = {original.item for original in imported.originals.values()} if imported else set()
-    shared = repository.folder / SHARED_SKILLS
+    shared = os.path.realpath(repository.folder / SHARED_SKILLS)  # `resolve` would fail on a circle of links
     for pack in packs:
-        in_shared = (one for one in pack.items("skill") if _is_in(pack.tree.locate(one.source), shared))
-        labels.update(one.label for one in in_shared)
+        renamed = (one for one in pack.items("skill") if one.name in target.spec.peers_commands)
+        labels.update(one.label for one in renamed if _is_in(pack.tree.locate(one.source), shared))
     agents = {label.removeprefix("agent ") for label in labels} - spec_of(target.name).builtin_agents
     skills = {label.removeprefix("skill ") for label in labels}
     spec = target.spec
@@ -77,8 +78,8 @@ def keep_the_teams_names(target: Target, packs: list[Pack], repository: Reposito
     )
 
 
-def _is_in(file: str | Path, folder: Path) -> bool:
-    return Path(file).resolve().is_relative_to(folder.resolve())
+def _is_in(file: str, folder: str) -> bool:
+    return Path(file).resolve().is_relative_to(folder)
 
 
 def keep_to_the_teams_files(packs: list[Pack], repository: Repository, root: Root) -> None:
