@@ -53,12 +53,12 @@ COMMON = "## Style\n\n- Use tabs.\n- Name things.\n"
 
 def test_instructions_arrive_without_what_the_assistant_has_already(spread, home):
     write(home, {"common.md": COMMON, ".claude/CLAUDE.md": "@~/common.md\n\n## Tools\n\nAsk first.\n"})
-    write(home, {".gemini/GEMINI.md": "@~/common.md\n", ".codex/AGENTS.md": f"{COMMON}\nBe brief.\n"})
+    write(home, {".gemini/GEMINI.md": COMMON, ".codex/AGENTS.md": f"{COMMON}\nBe brief.\n"})
     write(home, {".factory/AGENTS.md": "@~/common.md\n\nBe brief.\n"})  # which it does not follow
     spread("claude", "gemini", "antigravity", "codex", "droid")
-    for path, times in {".gemini/GEMINI.md": 0, ".codex/AGENTS.md": 1, ".factory/AGENTS.md": 1}.items():
+    for path in (".gemini/GEMINI.md", ".codex/AGENTS.md", ".factory/AGENTS.md"):
         text = (home / path).read_text()
-        assert (text.count("Use tabs."), text.count("Ask first.")) == (times, 1)
+        assert (text.count("Use tabs."), text.count("Ask first.")) == (1, 1)
 
 
 @pytest.mark.parametrize(("name", "root"), [("opencode", ".config/opencode"), ("kilo", ".config/kilo")])
@@ -91,10 +91,11 @@ def test_the_instructions_that_a_config_lists_are_imported_and_do_not_come_back(
 
 
 def test_those_that_a_project_lists_are_named(run):
-    config = json.dumps({"instructions": ["docs/**/*.md", "AGENTS.md"]})
-    commit(Path.cwd(), {"opencode.json": config, "docs/style.md": COMMON, "AGENTS.md": "Be brief.\n"})
+    config = json.dumps({"instructions": ["docs/**/*.md", "*.md"]})
+    commit(Path.cwd(), {"opencode.json": config, "docs/style.md": COMMON, "AGENTS.md": "Be brief.\n", "a/b.md": "B"})
     report = run("import", "--project", "ai").stdout
     assert report.count("left out: docs/style.md: is in the instructions of opencode.json") == 1
+    assert "a/b.md" not in report
 
 
 def test_our_block_in_a_file_that_the_user_imports_is_not_the_users_text(run, home, tmp_path):
@@ -105,3 +106,38 @@ def test_our_block_in_a_file_that_the_user_imports_is_not_the_users_text(run, ho
     run("status", "--check")
     run("import", "claude", tmp_path / "again")
     assert snapshot(tmp_path / "again") == snapshot(tmp_path / "mine")
+
+
+def test_an_import_that_gemini_does_not_follow_counts_for_nothing(spread, home):
+    write(home, {"common.md": COMMON, ".claude/CLAUDE.md": "@~/common.md\n\nAsk first.\n"})
+    write(home, {".gemini/GEMINI.md": "@~/common.md\n"})
+    spread("claude", "gemini")
+    assert "Use tabs." in (home / ".gemini/GEMINI.md").read_text()
+
+
+def test_a_file_beside_a_root_that_is_not_there_yet_ends_the_fallback(spread, home):
+    write(home, {".claude/CLAUDE.md": COMMON, ".config/kilo/AGENTS.md": "Be brief.\n"})
+    spread("claude", "kilo")
+    assert "Use tabs." in (home / ".kilo/rules/claude-instructions.md").read_text()
+
+
+def lists(*places):
+    return json.dumps({"instructions": places})
+
+
+def test_only_the_listed_files_that_are_loaded_are_imported(run, home, tmp_path):
+    write(home, {"notes/a.md": "A.", "notes/.diary.md": "Hidden.", "old.md": "Old.", "all/b.md": "B.", "all/key": "K"})
+    places = lists("~/notes/*.md", "~/all/*", "~a\0/x.md", "/a\0/*.md", "/\ud800/*.md")
+    write(home / ".config/opencode", {"opencode.jsonc": places, "opencode.json": lists("~/old.md")})
+    run("import", "opencode", tmp_path / "mine")
+    assert (tmp_path / "mine/rules/opencode-instructions.md").read_text() == "A.\n\nB.\n"
+
+
+def test_a_listed_file_that_we_installed_is_not_the_users_text(spread, run, home, tmp_path):
+    write(home, {".gemini/GEMINI.md": COMMON, ".claude/rules/own.md": "Ask first.\n"})
+    write(home, {".config/opencode/opencode.json": lists("~/.claude/rules/*.md")})
+    spread("gemini", "opencode")
+    run("install", "claude")
+    run("status", "--check")
+    run("import", "opencode", tmp_path / "again")
+    assert (tmp_path / "again/rules/opencode-instructions.md").read_text() == "Ask first.\n"

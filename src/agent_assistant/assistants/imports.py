@@ -1,13 +1,13 @@
 """A file of instructions can take in another with `@path`. Only some assistants follow that, so we do it for all."""
 
 import os
-import re
+import posixpath
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agent_assistant.assistants.known import spec_of
 from agent_assistant.assistants.target import Target
-from agent_assistant.base.formats import END, START
+from agent_assistant.base.formats import without_block
 from agent_assistant.base.formats.block import imports_in, without_imports
 from agent_assistant.content.read.tree import read_text
 
@@ -35,7 +35,7 @@ def imported_texts(file: Path, text: str, may_read: Callable[[Path], bool]) -> I
                 continue
             seen.add(other.resolve())
             try:
-                more = _without_our_block(read_text(other))
+                more = without_block(read_text(other))  # it can be another assistant's file
             except ValueError:  # such as a picture
                 continue
             yield standing_alone(other, more)
@@ -58,45 +58,66 @@ def expanded(file: Path, text: str) -> str:
 
 
 def instructions_at_home(target: Target) -> list[str]:
-    """Each text of the user's that the assistant has in every request."""
+    """Each text of the user's that the assistant is sure to have in every request."""
     spec, table = target.spec, target.spec.instructions
-    own = target.user_text(target.own_instructions) if target.own_instructions else ""
     files = [spec.home() / place.removeprefix("~/") for place in table.user_also]
-    if not target.block_file and not os.path.exists(target.root / table.own):
+    if not target.block_file and not os.path.exists(os.path.normpath(target.root / table.own)):
         others = (
             other for other in map(spec_of, spec.reads_home_of) if other.instructions.own in table.project_fallbacks
         )
         files += [spec.home() / other.root / other.instructions.own for other in others]
-    follows_imports = table.imports or spec.project.unless
-    return [(target.own_rules or "") if follows_imports else own, *map(_users_text, files), *listed_texts(target)]
+    return [_own_text_as_read(target), *map(_users_text, files), *listed_texts(target)]
+
+
+def _own_text_as_read(target: Target) -> str:
+    """With its imports only where any path is followed. `instructions.imports` holds for just the file's own folder."""
+    if target.spec.project.unless:
+        return target.own_rules or ""
+    return target.user_text(target.own_instructions) if target.own_instructions else ""
 
 
 def listed_places(target: Target) -> Iterator[tuple[str, str]]:
     """Each path or glob in a config file's list of instructions, with that file."""
     if not (named_in := target.spec.instructions.named_in):
         return
-    for config in target.folders("server"):
-        places = target.config(config).get(named_in[-1])
+    key = named_in[-1]
+    configs = [config for config in target.folders("server") if key in target.config(config)]
+    hidden = [] if target.project else _hidden_among(configs, target)
+    for config in (config for config in configs if config not in hidden):
+        places = target.config(config)[key]
         yield from ((config, one) for one in (places if isinstance(places, list) else ()) if isinstance(one, str))
 
 
+def _hidden_among(configs: list[str], target: Target) -> list[str]:
+    """Beside the user's file of instructions only one config's list counts, and that of a .jsonc goes first."""
+    folder = posixpath.dirname(target.spec.instructions.own)
+    beside = [config for config in configs if posixpath.dirname(config) == folder]
+    return sorted(beside, key=lambda config: not config.endswith(".jsonc"))[1:]
+
+
 def listed_texts(target: Target) -> list[str]:
-    """Of the prose that the user's config lists, but for rules. A relative path there means each project's file."""
-    files: list[Path] = []
-    for path in (Path(os.path.expanduser(place)) for _, place in listed_places(target)):
-        if path.is_absolute() and path.suffix.lower() in PROSE and path.parent != target.root / target.paths["rule"]:
-            is_pattern = re.search(r"[*?\[]", path.name) and "**" not in path.name
-            files += sorted(path.parent.glob(path.name)) if is_pattern else [path]
-    return list(filter(None, map(_users_text, dict.fromkeys(files))))
+    """Of the user's own prose that their config lists, but for rules."""
+    rules = target.root / target.paths["rule"]
+    files = dict.fromkeys(file for _, place in listed_places(target) for file in _files_at(place))
+    prose = (file for file in files if file.suffix.lower() in PROSE and file.parent != rules)
+    texts = (_users_text(file) for file in prose if os.path.realpath(file) not in target.written_files())
+    return list(filter(None, texts))
+
+
+def _files_at(place: str) -> list[Path]:
+    """A relative path means each project's file. Only the last part can be a pattern, which finds no hidden file."""
+    from glob import glob
+
+    try:
+        path = Path(os.path.expanduser(place))
+        names = glob(path.name, root_dir=path.parent) if path.is_absolute() else []
+    except ValueError:  # no file has such a name
+        return []
+    return [path.parent / name for name in sorted(names) if os.path.isfile(path.parent / name)]
 
 
 def _users_text(file: Path) -> str:
     try:
-        return _without_our_block(read_text(file))
+        return without_block(read_text(file))
     except (OSError, ValueError):  # nor does the assistant read it
         return ""
-
-
-def _without_our_block(text: str) -> str:
-    """One assistant's file, where we keep a block, is often what another's imports."""
-    return re.sub(f"(?s){START}.*{END}", "", text).strip()

@@ -33,9 +33,14 @@ class Target:
         project: Path | None = None,
         peers: tuple[str, ...] = (),
         user_text: Callable[[str], str] = lambda path: "",
+        written_files: Callable[[], set[str]] = set,
     ) -> None:
-        """`peers` are all of a project's assistants. `user_text` gives what the user wrote in a file of the root."""
+        """`peers` are all of a project's assistants. `user_text` gives what the user wrote in a file of the root.
+
+        `written_files` gives the real paths of those that we installed, for any assistant.
+        """
         self.name, self.project, self.peers, self.user_text = name, project, peers, user_text
+        self.written_files = written_files
         self.spec = spec_among(name, peers)
         self.root = project or self.spec.user_root()
         self.in_project = self.spec.project if project else Project()
@@ -63,7 +68,7 @@ class Target:
         return any(spec.repeats_skills and self.paths["skill"] in spec.skill.project_also for spec in theirs)
 
     def sibling(self, name: str) -> "Target":
-        return Target(name, self.project, self.peers, self.user_text)
+        return Target(name, self.project, self.peers, self.user_text, self.written_files)
 
     def folders(self, kind: str) -> list[str]:
         """Everywhere that the user may keep items of this kind."""

@@ -257,7 +257,9 @@ class Job:
             return self.library.installable(frozenset(self._extras_of(peer, theirs, named)))
 
         extras = self._extras_of(name, record, named)
-        target = Target(name, self.project, tuple(peers) if self.project else (), root.user_text)
+        target = Target(
+            name, self.project, tuple(peers) if self.project else (), root.user_text, cache(self.written_files)
+        )
         if self.project:
             from agent_assistant.install.plan.whose import keep_the_teams_names
 

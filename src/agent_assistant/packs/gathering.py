@@ -5,6 +5,7 @@ AGENTS.md and the skills in a folder that assistants share are standards of thei
 
 import fnmatch
 import posixpath
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -233,7 +234,7 @@ class Gathering(RepositoryImport):
         for target in self.targets:
             for config, place in imports.listed_places(target):
                 reason = f"is in the instructions of {config}, and stays with {target.spec.title}"
-                listed = fnmatch.filter(self.repository.files, place.removeprefix("./").replace("**/", "*"))
+                listed = _matching(self.repository.files, place.removeprefix("./"))
                 self.notes += [Note(reason, path, skipped=True) for path in sorted({*listed} - self.seen)]
                 self.seen.update(listed)
 
@@ -244,6 +245,12 @@ class Gathering(RepositoryImport):
             found = {path.partition(f"/{place}")[0] for path in hidden if f"/{place}/" in f"{path}/"}
             for folder in sorted(found):
                 self.notes.append(Note("a package's own, which stays as it is", f"{folder}/{place}", skipped=True))
+
+
+def _matching(paths: Iterable[str], pattern: str) -> list[str]:
+    """Only `**` stands for folders."""
+    found = fnmatch.filter(paths, pattern.replace("**/", "*"))
+    return [path for path in found if "**" in pattern or path.count("/") == pattern.count("/")]
 
 
 def _comes_back_the_same(item: Item, target: Target) -> bool:

@@ -29,7 +29,8 @@ OWN_PROGRAMS = ("mcpServers", "mcp_servers", "mcp-servers", "hooks")
 class HomeImport(Import):
     def __init__(self, name: str) -> None:
         super().__init__(Root(Target(name).root, beside=Target(name).spec.beside), Redactor(cautious=True))
-        self.target = target = Target(name, user_text=self.root.user_text)
+        installed = Job().written_files()
+        self.target = target = Target(name, user_text=self.root.user_text, written_files=lambda: installed)
         # Programs come first, so that their secrets are known if a file repeats them.
         self.add_servers(".mcp.json", self.own(server_entries, target))
         self.add_hooks("hooks/hooks.json", self.own(hook_entries, target), target)
@@ -38,7 +39,6 @@ class HomeImport(Import):
         self.name_what_stays(target)
         for link in dead_links(target):
             self.notes.append(Note("is a link that leads nowhere", self.root.show(str(link)), skipped=True))
-        installed = Job().written_files()
         self.namesakes: dict[str, list[tuple[Item, dict[str, File]]]] = {}  # by label, each with its files
         self._instructions()
         for kind in TEXT_KINDS:
@@ -103,7 +103,7 @@ class HomeImport(Import):
     def _instructions(self) -> None:
         """With the text of the files that they import or the config lists, which other assistants would not follow."""
         for config, place in imports.listed_places(self.target):
-            if not os.path.isabs(os.path.expanduser(place)) and os.path.isfile(self.root.folder / place):
+            if not os.path.isabs(place) and os.path.isfile(self.root.folder / place):
                 reason = f"is not loaded: a relative path in {self.root.show(config)} is looked for in each project"
                 self.notes.append(Note(reason, place, skipped=True))
         texts = [self.target.own_rules or "", *imports.listed_texts(self.target)]

@@ -34,6 +34,11 @@ class Format(Protocol):
         return self.erase_all(data, [address], undo)
 
 
+def without_block(text: str) -> str:
+    """What the user wrote in a file where we may keep a block."""
+    return re.sub(f"(?s){START}.*{END}", "", text).strip()
+
+
 def element(landmark: str, text: str) -> str:
     """The segment for the element of a list that is exactly this canonical JSON. `landmark` is one of its strings."""
     return f"{ELEMENT}{landmark}#{fingerprint(text)}"

@@ -1,7 +1,6 @@
 """A folder that we install into, as it is on disk. Nothing here writes."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
-from agent_assistant.base.formats import END, START
+from agent_assistant.base.formats import without_block
 from agent_assistant.base.locations import shown
 from agent_assistant.base.reading import read_bytes
 
@@ -91,7 +90,7 @@ class Root:
     def user_text(self, path: str) -> str:
         """What the file holds besides our block."""
         text = (self.read(path) or b"").decode("utf-8-sig", "replace")
-        return re.sub(f"(?s){START}.*{END}", "", text).replace("\r\n", "\n").strip()
+        return without_block(text).replace("\r\n", "\n")
 
     def missing_folders(self, path: str) -> list[str]:
         folder = path.rpartition("/")[0]
