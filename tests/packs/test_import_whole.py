@@ -153,3 +153,18 @@ def test_an_item_named_like_a_built_in_does_not_come_back_beside_itself(run, hom
 def test_claudes_sandbox_is_named_as_left_out(imported, home):
     write(home / ".claude", {"commands/go.md": "Go.", "settings.json": '{"sandbox": {"enabled": true}}'})
     assert list(imported("claude")[2]) == ["`sandbox` in ~/.claude/settings.json"]
+
+
+def test_the_secret_of_a_server_that_is_off_is_hidden_where_a_file_repeats_it(run, home, tmp_path):
+    secret = "q7Zp2Lm9Xw4Rt8Kv"
+    config = f'mcp_servers.db = {{command = "run", enabled = false, env = {{DB_PASSWORD = "{secret}"}}}}'
+    write(home / ".codex", {"config.toml": config, "AGENTS.md": f"Log in with {secret} when asked."})
+    report = run("import", "codex", tmp_path / "mine").stdout
+    assert secret not in (tmp_path / "mine/rules/codex-instructions.md").read_text()
+    assert "DB_PASSWORD" not in report  # nobody has to set it
+
+
+def test_a_path_that_no_file_can_have_switches_nothing_off(imported, home):
+    config = 'skills.config = [{path = "a\\u0000", enabled = false}]'
+    write(home / ".codex", {"config.toml": config, "skills/on/SKILL.md": skill("on")})
+    assert imported("codex")[1] == ["skill on"]

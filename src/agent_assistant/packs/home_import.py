@@ -34,6 +34,7 @@ class HomeImport(Import):
         # Programs come first, so that their secrets are known if a file repeats them.
         self.add_servers(".mcp.json", self.own(server_entries, target))
         self.add_hooks("hooks/hooks.json", self.own(hook_entries, target), target)
+        self._learn_secrets_of_what_is_off()
         for file in self.permissions(target):
             self._add(file.path, file.data)
         self.name_what_stays(target)
@@ -52,6 +53,14 @@ class HomeImport(Import):
                     self._item(item)
         if self.files:
             self.say_origins({name: ["*"]})
+
+    def _learn_secrets_of_what_is_off(self) -> None:
+        """A file can repeat those too. A redactor of their own, since nobody has to set their variables."""
+        redactor = Redactor(cautious=True)
+        for entries in (server_entries, hook_entries):
+            for entry in entries(self.root, self.target, self.record):
+                redactor.settings(entry.name, entry.value)
+        self.redactor.secrets += [secret for secret in redactor.secrets if secret not in self.redactor.secrets]
 
     def _add(self, path: str, data: bytes, executable: bool = False, known: Sequence[Secret] = ()) -> None:
         hidden = hide.hide_in_file(path, data, [*known, *hide.distinctive(self.redactor.secrets)])

@@ -63,8 +63,8 @@ def _is_skill_off(skill: Item, root: Root, settings: dict[str, Any]) -> bool:
         if not isinstance(entry, dict) or entry.get("enabled") is not False:
             continue
         names.append(entry.get("name", ""))
-        path = root.folder / os.path.expanduser(str(entry.get("path", "")))
-        if os.path.realpath(path) == file:
+        path = str(entry.get("path", ""))
+        if "\0" not in path and os.path.realpath(root.folder / os.path.expanduser(path)) == file:
             return True
     return skill.name in (str(name).lower() for name in names)
 
