@@ -70,8 +70,7 @@ def instructions_at_home(target: Target) -> list[str]:
 
 
 def _own_text_as_read(target: Target) -> str:
-    """With its imports only where any path is followed. `instructions.imports` holds for just the file's own folder."""
-    if target.spec.project.unless:
+    if target.spec.instructions.follows_any_import:
         return target.own_rules or ""
     return target.user_text(target.own_instructions) if target.own_instructions else ""
 

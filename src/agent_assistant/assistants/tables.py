@@ -168,6 +168,7 @@ class Instructions(Table, frozen=True, kw_only=True):
     project_limit: int = 0
     limit_key: str = ""  # the key beside a project's servers that raises `project_limit`
     imports: str = ""  # the line by which `project` takes in another {file} of its folder
+    follows_any_import: bool = False  # in the user's file, wherever an `@path` leads
     project_also: Words = ()  # where else a team keeps such text for it. These are only read, by `import`.
     entry: str = ""  # a template beside the spec, around the built-in rules
     quirks: Words = ()
