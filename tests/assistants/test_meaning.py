@@ -194,6 +194,25 @@ def test_only_arguments_are_counted_from_zero(run, home, use_pack, text, install
     assert (home / ".claude/commands/go.md").read_text().endswith(f"---\n\n{installed}\n")
 
 
+HINT = "---\nargument-hint: ISSUE BRANCH\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "installed"),
+    [
+        (HINT + "Fix $0 on $1, for $5.", "Fix $1 on $2, for $5."),
+        ("Fix $ARGUMENTS[0] on $ARGUMENTS[1]: $ARGUMENTS", "Fix $1 on $2: $ARGUMENTS"),
+        (HINT + "Fix $1 on $2.", "Fix $1 on $2."),
+        (HINT + 'Fix $1.\n```sh\ncd "$(dirname "$0")"\n```', 'Fix $1.\n```sh\ncd "$(dirname "$0")"\n```'),
+        ("The free plan costs $0 a month.", "The free plan costs $0 a month."),
+    ],
+)
+def test_only_arguments_are_counted_from_one(run, home, use_pack, text, installed):
+    use_pack({".claude/commands/go.md": text})
+    run("install", "opencode")
+    assert (home / ".config/opencode/commands/go.md").read_text().endswith(f"---\n\n{installed}\n")
+
+
 def test_a_folder_of_commands_that_is_named_prompts_does_not_count_from_one(run, home, use_pack):
     use_pack({"commands/prompts/go.md": "Compare with $1"})
     run("install", "claude")

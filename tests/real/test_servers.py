@@ -30,6 +30,11 @@ GUARD = {"matcher": "Bash, mcp__my-db__drop_table", "hooks": [{"type": "command"
 GUARDED = {".mcp.json": json.dumps({"my-db": SERVER}), "hooks.json": json.dumps({"PreToolUse": [GUARD]})}
 
 
+def with_a_space(files):
+    """As their author would write them for Claude Code, if the server were called `my db`."""
+    return {path: text.replace('"my-db"', '"my db"').replace("my-db", "my_db") for path, text in files.items()}
+
+
 def served(lab):
     return (lab.home / "served").read_text().splitlines()
 
@@ -51,11 +56,19 @@ def test_a_guard_stops_a_servers_tool_and_the_shell(lab, run, use_pack, assistan
     assert_guarded(lab, assistant)
 
 
+@pytest.mark.parametrize("files", [GUARDED, with_a_space(GUARDED) | {"written-for.toml": 'claude = ["*"]'}])
 @pytest.mark.parametrize("assistant", ["claude", "copilot"])
-def test_a_projects_guard_holds_in_both_that_read_it(lab, run, assistant):
-    commit(lab.project, {f"team/{path}": text for path, text in GUARDED.items()})
+def test_a_projects_guard_holds_in_both_that_read_it(lab, run, assistant, files):
+    commit(lab.project, {f"team/{path}": text for path, text in files.items()})
     run("pack", "add", "team", "--project")
     run("install", "claude", "copilot", "--project", "--allow-programs")
+    assert_guarded(lab, assistant)
+
+
+@pytest.mark.parametrize("assistant", FLAGS)
+def test_a_guard_follows_a_server_that_is_renamed(lab, run, use_pack, assistant):
+    use_pack(with_a_space(GUARDED))
+    run("install", assistant, "--allow-programs")
     assert_guarded(lab, assistant)
 
 

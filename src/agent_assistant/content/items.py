@@ -179,6 +179,7 @@ class Server(Item, frozen=True, kw_only=True):
 
     settings: dict[str, Any]
     folder: str = ""  # what ${CLAUDE_PLUGIN_ROOT} stands for
+    written_name: str = ""  # if that is not one that every assistant accepts
 
 
 class Hook(Item, frozen=True, kw_only=True):

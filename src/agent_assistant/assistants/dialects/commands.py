@@ -1,10 +1,9 @@
 """Commands. Their text is kept in Claude Code's syntax, and they are hidden from the model until they are typed."""
 
 import re
-from itertools import takewhile
 from typing import Any
 
-from agent_assistant.assistants.dialects import skills, syntax
+from agent_assistant.assistants.dialects import numbering, skills, syntax
 from agent_assistant.assistants.dialects.fields import carried_keys
 from agent_assistant.assistants.dialects.header import Header
 from agent_assistant.assistants.known import spec_of
@@ -16,10 +15,8 @@ from agent_assistant.content.items import Command
 HIDDEN = "disable-model-invocation"
 ARGUMENTS = "$ARGUMENTS"
 ONLY_A_WORD = "only_a_word"  # in `as_written`: its own assistant does not fill that in
-# Each pattern starts with a plain character, which lets the search skip ahead to it.
+# It starts with a plain character, which lets the search skip ahead to it.
 INLINE_SHELL = re.compile(r"!(?<!\S!)`[^`\n]+`")
-NUMBERED_ARGUMENT = re.compile(r"\$(?:ARGUMENTS\[\d|\d(?![\d,.]))")
-FROM_ONE = r"(?<!print )(?<![\\$])\$([1-9])(?!\w|[,.]\d)"  # not awk's, an escaped one, or most prices
 
 
 def read(header: Header, path: str, shared: dict[str, Any]) -> Command:
@@ -70,12 +67,12 @@ def _as_hidden_skill(command: Command, name: str, target: Target) -> list[Output
 def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     spec = target.spec
     draft = apply_quirks("command", Draft(command, target, header | carried_keys(command, target), command.body))
-    if spec.command.first_argument == 0 and "$" in draft.body and _counts_from_one(command):
-        draft.body = _counted_from_zero(draft.body)
+    if "$" in draft.body:
+        draft.body = numbering.counted_from(spec.command.first_argument, draft.body, command)
     if not spec.command.fills_in:
         if "!" in command.body and INLINE_SHELL.search(command.body):
             draft.note("its inline shell commands are shown to the model, not run first")
-        if _has_numbered_arguments(command.body):
+        if numbering.has_numbered_arguments(command.body):
             draft.note("its numbered arguments are left for the model to fill in")
     if command.allowed_tools and not command.templated and "allowed-tools" not in header:
         draft.note("`allowed-tools` is not carried over, so its tools may ask for permission")
@@ -86,27 +83,3 @@ def _draft(command: Command, header: dict[str, Any], target: Target) -> Draft:
     if "$" in draft.body and not stays_a_word:  # a search for one character is many times quicker
         draft.body = draft.body.replace(ARGUMENTS, spec.arguments)
     return draft
-
-
-def _counts_from_one(command: Command) -> bool:
-    """Without a hint at arguments, a $1 that is only in a code fence is the shell's."""
-    places = [command.body] if command.argument_hint else command.body.split("```")[::2]
-    if not any("1" in re.findall(FROM_ONE, place) for place in places):
-        return False
-    if command.origin:
-        return spec_of(command.origin).command.first_argument == 1
-    folders = (name for name in command.source.split("/") if name in ("prompts", "commands", "command"))
-    is_a_custom_prompt = next(folders, "") == "prompts" and not command.source.endswith(".prompt.md")
-    return is_a_custom_prompt and "$0" not in command.body
-
-
-def _counted_from_zero(body: str) -> str:
-    """A number after a gap, as in `$1 costs $5`, is no argument."""
-    used = set(re.findall(FROM_ONE, body))
-    lowered = {number: f"${int(number) - 1}" for number in takewhile(used.__contains__, "123456789")}
-    return re.sub(FROM_ONE, lambda found: lowered.get(found[1], found[0]), body)
-
-
-def _has_numbered_arguments(body: str) -> bool:
-    """In a code fence, $1 is the shell's."""
-    return "$" in body and any(map(NUMBERED_ARGUMENT.search, body.split("```")[::2]))

@@ -41,7 +41,7 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
         if barred:
             settings["disabled_tools"] = list(dict.fromkeys([*settings.get("disabled_tools", []), *barred]))
         program = settings.get("url") or settings.get("command")
-        usable = re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")  # the case stays: its tools' names hold it
+        usable = usable_name(name)
         if not isinstance(program, str) or not program.strip() or not usable:
             raise ValueError(f"the server {name!r} needs a name in Latin letters, and a `command` or a `url` as text")
         strays: dict[str, Any] = {}
@@ -54,9 +54,24 @@ def read(document: Any, plugin: roots.Plugin, **provenance: Any) -> Iterator[Ser
             settings=settings,
             folder=plugin.folder,
             origin=origin,
+            written_name="" if usable == name else name,
             as_written=strays,
             **provenance,
         )
+
+
+def usable_name(name: str) -> str:
+    """One that every assistant accepts. The case stays, since its tools' names hold it."""
+    return re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")
+
+
+def name_in(server: Server, target: Target) -> str:
+    """As written where the user's own guards may know it so: in its own assistant's home, and where they have it."""
+    if not server.written_name or (server.origin == target.name and not target.project):
+        return server.written_name or server.name
+    target = _owner_of_the_file(target)
+    tables = (table_in(target.config(path), target.spec.server.table) for path in target.folders("server"))
+    return server.written_name if any(server.written_name in table for table in tables) else server.name
 
 
 def _in_our_words(fields: dict[str, Any], origin: str) -> dict[str, Any]:
@@ -103,12 +118,10 @@ def _check_shapes(fields: dict[str, Any]) -> None:
 
 
 def write(server: Server, target: Target) -> list[Output]:
-    path = target.paths["server"]
-    if target.project and target.spec.server.project_as:
-        notes, target = target.notes, target.sibling(target.spec.server.project_as)
-        target.notes = notes
+    path, name = target.paths["server"], name_in(server, target)
+    target = _owner_of_the_file(target)
     table = target.spec.server
-    if other := _defined_elsewhere(server.name, target):
+    if other := _defined_elsewhere(name, target):
         raise LeftOut(f"would change the server of that name in {other}")
     anchoring.refuse_stray(server, target)
     server = replace(server, settings=_of_one_transport(server, target))
@@ -129,8 +142,17 @@ def write(server: Server, target: Target) -> list[Output]:
     if variables.needs_vs_code(fields, server, target):
         target.note(server, "refers to a variable that only VS Code fills in; use an environment variable")
     draft = apply_quirks("server", Draft(server, target, fields))
-    text = json.dumps(server_shapes.write(draft.fields, server.name, table), sort_keys=True)
-    return [Part(path, (table.table, server.name), text, target.spec.config_seed)]
+    text = json.dumps(server_shapes.write(draft.fields, name, table), sort_keys=True)
+    return [Part(path, (table.table, name), text, target.spec.config_seed)]
+
+
+def _owner_of_the_file(target: Target) -> Target:
+    """In a project, some assistants read another's file of servers."""
+    if not target.project or not target.spec.server.project_as:
+        return target
+    owner = target.sibling(target.spec.server.project_as)
+    owner.notes = target.notes
+    return owner
 
 
 def _defined_elsewhere(name: str, target: Target) -> str:

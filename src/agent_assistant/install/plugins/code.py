@@ -90,7 +90,7 @@ def servers_table(listed: list[Server], target: Target) -> dict[str, Any]:
             target.skip(server, str(reason))
             continue
         assert isinstance(part, Part)
-        table[server.name] = json.loads(part.text)
+        table[part.address[-1]] = json.loads(part.text)
     return table
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from agent_assistant.assistants.dialects.servers import usable_name
 from agent_assistant.assistants.render import CALLED_BY_NAME
 from agent_assistant.assistants.tables import Plugins
 from agent_assistant.base.formats import fingerprint
@@ -74,7 +75,7 @@ class Narrowing:
 
     def _narrow_servers(self, document: dict[str, Any]) -> None:
         for name in [*document["mcpServers"]]:
-            if self._is_excluded("server", name, self.host.servers):
+            if self._is_excluded("server", usable_name(name), self.host.servers):
                 del document["mcpServers"][name]
 
     def _is_excluded(self, kind: str, name: str, path: str) -> bool:

@@ -115,6 +115,15 @@ class Rendering:
         return {item.plugin for item in self.items if isinstance(item, Server) and self._is_in_whole(item)}
 
     @cached_property
+    def _renamed_servers(self) -> list[Server]:
+        odd = [item for item in self.apart if isinstance(item, Server) and item.written_name]
+        if not odd or not self.target.paths["server"]:
+            return []
+        from agent_assistant.assistants.dialects.servers import name_in
+
+        return [server for server in odd if name_in(server, self.target) != server.written_name]
+
+    @cached_property
     def _joining(self) -> "Joining":
         from agent_assistant.install.plugins.joining import Joining
 
@@ -125,7 +134,8 @@ class Rendering:
 
     def _keeps_every_name(self) -> bool:
         """Whether a call that is not typed, and so has no slash, is sure to stay as it is."""
-        if self._has_clashes or any(source.pack.contents.plugins for source in self.sources.values()):
+        has_plugins = any(source.pack.contents.plugins for source in self.sources.values())
+        if self._has_clashes or has_plugins or self._renamed_servers:
             return False
         return self.target.spec.leaves_unchanged([item.name for item in self.apart if item.pack != BUILTIN])
 
@@ -136,6 +146,8 @@ class Rendering:
         rewriter = self._joining.rewriter(item.pack, item.plugin)
         if item.plugin and item.plugin not in self._with_own_servers:
             item = rewriter.with_plain_tools(item)
+        for server in self._renamed_servers:
+            item = rewriter.with_tools_of(server, item)
         return rewriter.item(item) if item.kind in TEXT_KINDS and self._is_meant(item) else item
 
     def _notes(self) -> Iterator[Note]:
