@@ -309,3 +309,33 @@ def test_after_the_record_is_lost_our_copy_is_not_taken_for_the_original(adopt, 
     run("install", "--project")
     run("status", "--check", "--strict", "--project")
     assert text("CLAUDE.md") == text("AGENTS.md")
+
+
+OLDER_FOLDER = {
+    ".agent/rules/style.md": "---\ntrigger: always_on\n---\nUse tabs.\n",
+    ".agent/rules/tests.md": "---\ntrigger: glob\nglobs: '**/*.py'\n---\nAnnotate.\n",
+    ".agent/skills/notes/SKILL.md": "---\nname: notes\ndescription: Notes\n---\nList commits.\n",
+    ".agent/workflows/ship.md": "---\ndescription: Ships\n---\nTag it.\n",
+}
+
+
+def test_antigravitys_older_folder_reaches_the_others_and_itself_once(run, adopt):
+    assert ".agent/workflows: from now on" in adopt(OLDER_FOLDER, "claude", "antigravity")
+    assert "Use tabs." in Path("AGENTS.md").read_text()
+    for path, text in (
+        ("commands/ship.md", "Tag it."),
+        ("rules/tests.md", "Annotate."),
+        ("skills/notes/SKILL.md", "List"),
+    ):
+        assert text in Path(".claude", path).read_text()
+    for_antigravity = {path.as_posix() for path in Path().glob(".agent*/**/*.md")}
+    assert for_antigravity == {*OLDER_FOLDER, ".agents/skills/ship/SKILL.md"} - {".agent/rules/style.md"}
+    run("uninstall", "--all", "--project")
+    assert {path: Path(path).read_text() for path in OLDER_FOLDER} == OLDER_FOLDER
+
+
+def test_a_repository_with_only_workflows_is_offered_their_assistant(run):
+    commit(Path.cwd(), {".agent/workflows/ship.md": "Tag it.\n"})
+    run("import", "--project", "ai")
+    run("install", "--project")
+    assert "Tag it." in Path(".agents/skills/ship/SKILL.md").read_text()

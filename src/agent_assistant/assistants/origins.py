@@ -6,6 +6,7 @@ from functools import cache
 
 from agent_assistant.assistants.known import built_in, name_of
 from agent_assistant.assistants.sharing import SHARED
+from agent_assistant.content.read.layouts import OLDER_SHARED
 
 WRITTEN_FOR = "written-for.toml"  # a pack's own word on it: for each assistant, the globs of its files
 
@@ -36,7 +37,7 @@ def _by_folder() -> dict[str, str]:
 
 def set_up_folders() -> set[str]:
     """Those in which a repository keeps what it gives its assistants, each with its slash."""
-    return {f"{folder}/" for folder in (".rulesync", SHARED, *_by_folder())}
+    return {f"{folder}/" for folder in (".rulesync", SHARED, OLDER_SHARED, *_by_folder())}
 
 
 def makers_of(plugin: str, paths: Container[str]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
 from agent_assistant.assistants.target import Target
 from agent_assistant.base.atomic import TEMPORARY
 from agent_assistant.base.errors import Failure
-from agent_assistant.content.items import Item, Skill
+from agent_assistant.content.items import TEXT_KINDS, Item, Skill
 from agent_assistant.content.read.layouts import KIND_OF_ENDING, is_paperwork
 from agent_assistant.content.read.tree import read_text
 
@@ -20,13 +20,18 @@ if TYPE_CHECKING:
     from agent_assistant.assistants.repository import Repository
 
 MAX_DEPTH = 4
+OnFault = Callable[[str, Exception], None] | None
 
 
-def own_items(
-    target: Target, kind: str, ours: Container[str] = (), unreadable: Callable[[str, Exception], None] | None = None
-) -> Iterator[Item]:
+def own_items(target: Target, kind: str, ours: Container[str] = (), unreadable: OnFault = None) -> Iterator[Item]:
     """Each item's `source` is relative to the root, or absolute if it lies outside. `ours` are passed over."""
-    for folder in target.folders(kind):
+    return items_in(target.folders(kind), target, kind, ours, unreadable)
+
+
+def items_in(
+    folders: Iterable[str], target: Target, kind: str, ours: Container[str], unreadable: OnFault
+) -> Iterator[Item]:
+    for folder in folders:
         if folder.startswith("~/"):
             folder = (target.spec.home() / folder[2:]).as_posix()
         for path in _skill_files(target.root, folder, ours) if kind == "skill" else _files(target.root, folder, ours):
@@ -83,7 +88,8 @@ def assistants_in(repository: "Repository") -> list[str]:
     tops = {"/".join(path.split("/")[:depth]) for path in repository.files for depth in (1, 2)}
     for name in all_names():
         target = Target(name, repository.folder)
-        places = {*target.paths.values(), target.block_file, *instruction_files(target)} - {SHARED_SKILLS}
+        folders = (folder for kind in TEXT_KINDS for folder in (*target.folders(kind), *target.former_folders(kind)))
+        places = {*target.paths.values(), *folders, target.block_file, *instruction_files(target)} - {SHARED_SKILLS}
         for place in places & tops:
             found.setdefault(place, name)
     return list(dict.fromkeys(found.values()))

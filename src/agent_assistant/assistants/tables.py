@@ -28,6 +28,7 @@ class TextKind(Kind, frozen=True, kw_only=True):
     extension: str = ".md"
     user_also: Words = ()  # where else the user may keep their own. These are only read.
     project_also: Words = ()
+    project_former: Words = ()  # what a team has here is imported, but the assistant cannot be counted on to load it
     declared_text: str = ""  # the key of an item's text, if items can also stand in the files that hold its servers
 
 

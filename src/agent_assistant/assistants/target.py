@@ -76,6 +76,10 @@ class Target:
         others = (table.project, *table.project_also) if self.project else table.user_also
         return [folder for folder in dict.fromkeys((self.paths[kind], *others)) if folder]
 
+    def former_folders(self, kind: str) -> tuple[str, ...]:
+        table: TextKind = getattr(self.spec, kind)
+        return table.project_former if self.project else ()
+
     def config(self, path: str) -> dict[str, Any]:
         """What one of the root's config files says."""
         if path not in self._configs:

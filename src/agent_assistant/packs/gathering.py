@@ -14,7 +14,7 @@ from agent_assistant.assistants import imports
 from agent_assistant.assistants.dialects.rules import covers, folders_of
 from agent_assistant.assistants.hub import imported_into
 from agent_assistant.assistants.known import all_names
-from agent_assistant.assistants.own import instruction_files, own_items
+from agent_assistant.assistants.own import instruction_files, items_in, own_items
 from agent_assistant.assistants.render import installed_name
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.sharing import HUB, SHARED_SKILLS
@@ -78,6 +78,8 @@ class Gathering(RepositoryImport):
                     self._gather_declared(item, data, target)
                 for item in in_files:
                     self._gather_item(item, target)
+                for folder in target.former_folders(kind):
+                    self._gather_former(folder, kind, target)
         self.programs.gather_from_vs_code()
         self._note_what_packages_keep()
         self._note_what_configs_list()
@@ -184,6 +186,14 @@ class Gathering(RepositoryImport):
             self.notes.append(
                 Note(f"differs from {first.source or first.label}, and both are kept: {kept}", item.source)
             )
+
+    def _gather_former(self, folder: str, kind: str, target: Target) -> None:
+        before = len(self.imported.originals)
+        for item in items_in([folder], target, kind, self.ours, self.unreadable):
+            self._gather_item(item, target)
+        if len(self.imported.originals) > before:
+            moved = f"from now on, edit its {kind}s in the pack, which gives {target.spec.title} their newer form"
+            self.notes.append(Note(moved, folder))
 
     def _gather_declared(self, item: Item, data: bytes, target: Target) -> None:
         """The config stays as it is, so its assistant needs no file for the item."""

@@ -16,6 +16,9 @@ CURSOR = {".cursor/rules/a.mdc": "A", ".cursor/rules/b.mdc": "B", ".cursor/comma
         (CURSOR | {"web/rules/x.mdc": "X"}, "rule x"),
         (CURSOR | {".apm/instructions/i.instructions.md": "I", ".apm/skills/s/SKILL.md": "S"}, "rule i,skill s"),
         ({".apm/prompts/p.prompt.md": "P", "skills/s/SKILL.md": "S"}, "skill s"),
+        ({".agent/rules/a.md": "A", ".agent/workflows/w.md": "W"}, "command w,rule a"),
+        ({".agent/workflows/w.md": "W", "skills/s/SKILL.md": "S"}, "skill s"),
+        ({".windsurf/workflows/w.md": "W", ".github/workflows/job.md": "J"}, "command w"),
     ],
 )
 def test_when_a_dot_folder_is_the_collection(tmp_path, files, expected):
@@ -24,6 +27,11 @@ def test_when_a_dot_folder_is_the_collection(tmp_path, files, expected):
 
 def test_a_stray_copy_does_not_replace_the_collections_rule(tmp_path):
     assert load(tmp_path, CURSOR | {"old/a.mdc": "Old"}).rules["a"].body == "A"
+
+
+def test_a_copy_in_the_older_folder_gives_way(tmp_path):
+    files = {".agent/workflows/go.md": "Old", ".claude/commands/go.md": "New"}
+    assert load(tmp_path, files).commands["go"].body == "New"
 
 
 def test_items_of_a_dot_folder_that_are_passed_over_are_named_and_can_be_taken(tmp_path):

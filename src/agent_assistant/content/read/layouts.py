@@ -37,6 +37,9 @@ PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|contributing|code.of.condu
 NOT_CONTENT = frozenset({"docs", "test", "tests", "fixtures", "examples"})
 SKILL_PARTS = frozenset({"assets", "references", "resources", "scripts", "templates"})
 APM = ".apm"
+OLDER_SHARED = ".agent"  # before .agents
+# Here a workflow in Markdown is a command. In .github/ it is a job for CI.
+COMMANDS_AS_WORKFLOWS = (".agent/", ".agents/", ".cline/", ".kilo/", ".windsurf/")
 
 
 class Found(Struct, frozen=True):
@@ -90,6 +93,7 @@ def _with_set_ups(tree: Tree, found: list[Found], set_ups: set[str], templated: 
     package = list(_classify(tree, {f"{APM}/"}, templated)) if tree.below(APM) else []
     is_a_package = not all(item.guessed for item in package)  # the assistants' folders are then generated from it
     inside = package if is_a_package else list(_classify(tree, set_ups, templated))
+    inside.sort(key=lambda item: item.base == f"{OLDER_SHARED}/")  # of two with one name, the older copy gives way
     if not outside:
         return [*found, *inside]
     held = Counter(item.kind for item in inside if not item.guessed)
@@ -247,6 +251,8 @@ def _file_item(path: str, folders: list[str], name: str, base: str) -> Found | N
     kind = KIND_OF_FOLDER[folders[at]] if at is not None else None
     if at is None and folders and folders[0] in KIND_OF_TOP_FOLDER and name not in INSTRUCTION_FILES:
         at, kind = 0, KIND_OF_TOP_FOLDER[folders[0]]
+    if kind == "workflow" and base in COMMANDS_AS_WORKFLOWS and name.endswith(".md"):
+        kind = "command"
     if is_paperwork(path.rpartition("/")[2].removesuffix(".j2"), kind):
         return None
     if name.endswith(_ENDINGS):
