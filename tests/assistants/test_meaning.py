@@ -202,6 +202,8 @@ HINT = "---\nargument-hint: ISSUE BRANCH\n---\n"
     [
         (HINT + "Fix $0 on $1, for $5.", "Fix $1 on $2, for $5."),
         ("Fix $ARGUMENTS[0] on $ARGUMENTS[1]: $ARGUMENTS", "Fix $1 on $2: $ARGUMENTS"),
+        ("Fix $ARGUMENTS[0] on $1, for $5.", "Fix $1 on $2, for $5."),
+        (HINT + "Fix $0 on $ARGUMENTS[1] by $2.", "Fix $1 on $2 by $3."),
         (HINT + "Fix $1 on $2.", "Fix $1 on $2."),
         (HINT + 'Fix $1.\n```sh\ncd "$(dirname "$0")"\n```', 'Fix $1.\n```sh\ncd "$(dirname "$0")"\n```'),
         ("The free plan costs $0 a month.", "The free plan costs $0 a month."),

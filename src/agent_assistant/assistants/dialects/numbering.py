@@ -37,8 +37,11 @@ def _counts_from_one(command: Command) -> bool:
 
 
 def _counts_from_zero(command: Command) -> bool:
-    """Without a hint at arguments, $0 is a price. In a code fence, it is the name of a script."""
-    return bool(command.argument_hint) and _has("0", _outside_fences(command.body))
+    """Without a sign of arguments, $0 is a price. In a code fence, it is the name of a script."""
+    prose = _outside_fences(command.body)
+    if re.search(BY_INDEX, command.body):
+        return any(re.search(NUMBER, part) for part in prose)
+    return bool(command.argument_hint) and _has("0", prose)
 
 
 def _first_of_its_origin(command: Command) -> int | None:
@@ -47,7 +50,7 @@ def _first_of_its_origin(command: Command) -> int | None:
 
 def _shifted(body: str, numbers: str, step: int) -> str:
     """A number after a gap, as in `$1 costs $5`, is no argument."""
-    used = set(re.findall(NUMBER, body))
+    used = {*re.findall(NUMBER, body), *re.findall(BY_INDEX, body)}
     shifted = {number: f"${int(number) + step}" for number in takewhile(used.__contains__, numbers)}
     return re.sub(NUMBER, lambda found: shifted.get(found[1], found[0]), body)
 
