@@ -82,3 +82,71 @@ def test_a_whole_plugin_keeps_the_name_that_its_guards_know(run, home, use_pack)
     run("install", "claude", YES)
     [file] = (home / ".claude").rglob(".mcp.json")
     assert names_in(file) == ["Figma MCP"]
+
+
+@pytest.mark.parametrize(
+    ("written", "installed"),
+    [
+        ("mcp__(Figma_MCP|db)__.*", "mcp__(Figma-MCP|db)__.*"),
+        ("mcp__.*Figma_MCP.*", "mcp__.*Figma-MCP.*"),
+        ("Bash|mcp__Figma_.*", "Bash|mcp__Figma_.*|mcp__Figma-MCP__.*"),
+        ("mcp__Figma.*", "mcp__Figma.*"),
+        ("mcp__db__(Figma_MCP|get)", "mcp__db__(Figma_MCP|get)"),
+    ],
+)
+def test_a_pattern_for_several_servers_still_covers_a_renamed_one(run, home, use_pack, written, installed):
+    use_pack({".mcp.json": servers_of("Figma MCP")} | guard(written))
+    run("install", "claude", YES)
+    assert entries(home, "claude")[0]["matcher"] == installed
+
+
+def test_a_denial_of_several_servers_still_covers_a_renamed_one(run, home, use_pack):
+    settings = json.dumps({"permissions": {"deny": ["mcp__Figma_*"]}})
+    agent = "---\ndescription: D\ndisallowedTools: mcp__Figma_*\n---\nText"
+    use_pack({".mcp.json": servers_of("Figma MCP"), "settings.json": settings, "agents/a.md": agent})
+    run("install", "claude", YES)
+    denied = json.loads((home / ".claude/settings.json").read_text())["permissions"]["deny"]
+    assert denied == ["mcp__Figma_*", "mcp__Figma-MCP__*"]
+    assert "mcp__Figma_*, mcp__Figma-MCP__*" in (home / ".claude/agents/a.md").read_text()
+
+
+@pytest.mark.parametrize(("odd", "plain"), [("x.y", "x_y"), ("@acme/db", "acme_db")])
+def test_another_servers_guard_is_not_taken_for_a_renamed_ones(run, home, use_pack, odd, plain):
+    use_pack({".mcp.json": json.dumps({odd: SERVER, plain: {"command": "db"}})} | guard(f"mcp__{plain}__.*"))
+    run("install", "claude", YES)
+    assert f"mcp__{plain}__.*" in entries(home, "claude")[0]["matcher"].split("|")
+
+
+def test_a_hooks_own_test_of_the_tool_follows(run, home, use_pack):
+    command = "tee logs/mcp__Figma_MCP__all mcp__Figma_MCP__all.log | grep -qv mcp__{}__drop"
+    hook = nested({"command": command.format("Figma_MCP")}, event="PreToolUse", matcher="mcp__.*")
+    use_pack({".mcp.json": servers_of("Figma MCP")} | hook)
+    assert "a script or a setting of yours" in run("install", "claude", YES).stdout
+    assert entries(home, "claude")[0]["hooks"][0]["command"] == command.format("Figma-MCP")
+
+
+AGENT = "---\ndescription: D\n{}\n---\nText"
+
+
+@pytest.mark.parametrize(
+    ("assistant", "path", "text", "installed"),
+    [
+        ("gemini", ".gemini/policies/p.toml", '[[rule]]\nmcpName = "Figma MCP"\ndecision = "deny"\npriority = 9', '"'),
+        ("cursor", ".cursor/cli.json", '{"permissions": {"deny": ["Mcp(Figma MCP:drop)"]}}', ":drop"),
+        ("copilot", ".github/agents/a.agent.md", AGENT.format('tools: ["read", "Figma MCP/get"]'), "/get"),
+        ("opencode", ".opencode/agents/a.md", AGENT.format('permission: {"Figma_MCP_*": "deny"}'), "_*"),
+        ("opencode", ".opencode/agents/a.md", AGENT.format('tools: {"Figma_MCP_*": false}'), "_*"),
+    ],
+)
+def test_a_limit_in_another_assistants_words_follows(run, home, use_pack, assistant, path, text, installed):
+    use_pack({".mcp.json": servers_of("Figma MCP"), path: text})
+    run("install", assistant, YES)
+    files = [file for file in home.rglob("*") if file.is_file() and "agent-assistant" not in file.parts]
+    limits = [text for file in files if "deny" in (text := file.read_text()) or "\nText" in text]
+    assert any(f"Figma-MCP{installed}" in text for text in limits)
+    assert not any("Figma MCP" in text or "Figma_MCP" in text for text in limits)
+
+
+def test_show_finds_a_server_with_capitals_in_its_name(run, use_pack):
+    use_pack({".mcp.json": servers_of("Figma MCP")})
+    assert "figma" in run("show", "Figma-MCP").stdout

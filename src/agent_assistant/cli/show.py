@@ -68,7 +68,7 @@ def _find(library: Library, typed: str) -> list[Item]:
     items: list[Item] = [*library.installable(frozenset({"teams", "skills", "hooks"}))]
     for spelling in (name, name.removesuffix("-auto")):
         team = spelling.removesuffix("-team") + "-team-"
-        exact = [item for item in items if item.name.replace(":", "-") == spelling]
+        exact = [item for item in items if item.name.lower().replace(":", "-") == spelling]
         if found := exact or [role for role in library.roles.values() if role.name.startswith(team)]:
             return list(found)
     raise unknown("item", typed, [*(item.name for item in items), *library.teams])

@@ -57,14 +57,6 @@ def _marks(table: Hooks) -> tuple[str, str]:
     return start, between
 
 
-def renamed(text: str, old: str, new: str) -> str:
-    """With the tools of the server `old` as those of `new`. In a tool's name, an odd character may stand as `_`."""
-    name = re.sub(r"[^\w-]", lambda odd: rf"(?:_|\\?{re.escape(odd[0])})", old, flags=re.ASCII)
-    ours = rf"(?<={OURS}){name}(?!-|_?[^\W_])"  # but no server whose name only starts so
-    prefixed = rf"(?<=mcp_){name}(?=_)"
-    return re.sub(f"{ours}|{prefixed}", new, text)
-
-
 def from_list(tool: str, origin: Spec) -> str:
     """Our name for an entry of an agent's list. One that is no server's tool stays as it is."""
     found = None

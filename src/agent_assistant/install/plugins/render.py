@@ -20,6 +20,7 @@ from agent_assistant.library.registry import OVERRIDES
 
 if TYPE_CHECKING:
     from agent_assistant.install.plugins.joining import Joining
+    from agent_assistant.install.plugins.server_names import ServerNames
     from agent_assistant.install.plugins.whole import WholePlugin
 
 
@@ -124,6 +125,14 @@ class Rendering:
         return [server for server in odd if name_in(server, self.target) != server.written_name]
 
     @cached_property
+    def _server_names(self) -> "ServerNames":
+        from agent_assistant.install.plugins.server_names import ServerNames
+
+        written = [item.written_name or item.name for item in self.apart if isinstance(item, Server)]
+        new = {server.written_name: server.name for server in self._renamed_servers}
+        return ServerNames({name: new.get(name, name) for name in written})
+
+    @cached_property
     def _joining(self) -> "Joining":
         from agent_assistant.install.plugins.joining import Joining
 
@@ -146,11 +155,14 @@ class Rendering:
         rewriter = self._joining.rewriter(item.pack, item.plugin)
         if item.plugin and item.plugin not in self._with_own_servers:
             item = rewriter.with_plain_tools(item)
-        for server in self._renamed_servers:
-            item = rewriter.with_tools_of(server, item)
+        if self._renamed_servers:
+            item = self._server_names.item(item)
         return rewriter.item(item) if item.kind in TEXT_KINDS and self._is_meant(item) else item
 
     def _notes(self) -> Iterator[Note]:
+        for server in self._renamed_servers:
+            reason = "so a script or a setting of yours that names its tools needs the new name"
+            yield Note(f"is {server.written_name!r} in its pack, {reason}", server.label)
         plugins, title = self._plugins(), self.target.spec.title
         present = {plugin.name for _, plugin in plugins}
         for pack, plugin in plugins:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects.roots import edit_texts
 from agent_assistant.assistants.wanted import File
-from agent_assistant.content.items import Asset, Command, Item, Permissions, Server, Skill
+from agent_assistant.content.items import Asset, Command, Item, Skill
 from agent_assistant.content.read.layouts import PAPERWORK
 from agent_assistant.install.plugins.calls import AGENTS, SKILLS, Calls
 from agent_assistant.install.plugins.references import Reference, Resolver, references_in
@@ -54,15 +54,6 @@ class Rewriter:
             return item
         prefix = prefix_of_tools(item)
         return replace(item, **edit_texts(fields_with_tools(item), lambda text: text.replace(prefix, "mcp__")))
-
-    def with_tools_of(self, server: Server, item: Item) -> Item:
-        """A guard holds only if it names a renamed server's tools as they are called now."""
-        from agent_assistant.assistants.dialects.server_tools import renamed
-
-        edit = partial(renamed, old=server.written_name, new=server.name)
-        if isinstance(item, Permissions):
-            return replace(item, rules=tuple(replace(rule, written=edit(rule.written)) for rule in item.rules))
-        return replace(item, **edit_texts(fields_with_tools(item), edit))
 
     def _named_in(self, header: dict[str, Any]) -> dict[str, Any]:
         """These entries hold nothing but names."""
