@@ -29,8 +29,9 @@ def test_a_stray_copy_does_not_replace_the_collections_rule(tmp_path):
     assert load(tmp_path, CURSOR | {"old/a.mdc": "Old"}).rules["a"].body == "A"
 
 
-def test_a_copy_in_the_older_folder_gives_way(tmp_path):
-    files = {".agent/workflows/go.md": "Old", ".claude/commands/go.md": "New"}
+@pytest.mark.parametrize("older", [".agent/commands", ".agent/workflows", ".agents/workflows"])
+def test_a_copy_in_the_older_folder_gives_way(tmp_path, older):
+    files = {f"{older}/go.md": "Old", ".claude/commands/go.md": "New"}
     assert load(tmp_path, files).commands["go"].body == "New"
 
 

@@ -93,7 +93,7 @@ def _with_set_ups(tree: Tree, found: list[Found], set_ups: set[str], templated: 
     package = list(_classify(tree, {f"{APM}/"}, templated)) if tree.below(APM) else []
     is_a_package = not all(item.guessed for item in package)  # the assistants' folders are then generated from it
     inside = package if is_a_package else list(_classify(tree, set_ups, templated))
-    inside.sort(key=lambda item: item.base == f"{OLDER_SHARED}/")  # of two with one name, the older copy gives way
+    inside.sort(key=_age)
     if not outside:
         return [*found, *inside]
     held = Counter(item.kind for item in inside if not item.guessed)
@@ -101,6 +101,11 @@ def _with_set_ups(tree: Tree, found: list[Found], set_ups: set[str], templated: 
     if any(count >= held[kind] for kind, count in strays.items()):
         return found
     return [*inside, *found]  # the first of a name is used, and a stray is often an old copy
+
+
+def _age(found: Found) -> tuple[bool, bool]:
+    """Of two with one name, the one in an older kind of folder gives way."""
+    return found.base == f"{OLDER_SHARED}/", found.path.startswith(f"{found.base}workflows/")
 
 
 def _is_stray(found: Found) -> bool:
