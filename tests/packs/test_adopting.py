@@ -339,3 +339,38 @@ def test_a_repository_with_only_workflows_is_offered_their_assistant(run):
     run("import", "--project", "ai")
     run("install", "--project")
     assert "Tag it." in Path(".agents/skills/ship/SKILL.md").read_text()
+
+
+def command(text):
+    return f"---\ndescription: Ships\n---\n{text}\n"
+
+
+def test_a_workflow_that_says_what_a_command_does_stays(adopt):
+    adopt({".claude/commands/ship.md": command("Tag."), ".windsurf/workflows/ship.md": command("\nTag.")}, "windsurf")
+    assert Path(".windsurf/workflows/ship.md").is_file()
+
+
+def test_an_assistant_keeps_its_own_version_of_a_workflow(run, adopt):
+    texts = {".claude/commands": "Theirs.", ".agents/workflows": "Own.", ".agent/workflows": "Old."}
+    adopt({f"{folder}/ship.md": command(text) for folder, text in texts.items()}, "antigravity", "gemini")
+    skill = Path(".agent/skills/ship/SKILL.md")
+    assert "Own." in skill.read_text()
+    assert "Theirs." in Path(".gemini/commands/ship.toml").read_text()
+    skill.write_text(skill.read_text() + "More.\n")
+    run("pack", "capture", "--project")
+    assert Path("ai/.variants/agents/workflows/ship.md").read_text().endswith("Own.\nMore.\n")
+    run("install", "--project")
+    run("status", "--check", "--project")
+
+
+def test_a_workflow_with_the_name_of_a_skill_reaches_the_others(adopt):
+    skill = "---\nname: ship\ndescription: How to ship\n---\nKnow."
+    adopt({".agent/skills/ship/SKILL.md": skill, ".agent/workflows/ship.md": command("Tag.")}, "claude")
+    assert "Know." in Path(".claude/skills/ship/SKILL.md").read_text()
+    assert "Tag." in Path(".claude/commands/ship-command.md").read_text()
+
+
+def test_a_workflow_does_not_take_a_shared_skills_name(adopt):
+    skill = "---\nname: ship\ndescription: How to ship\n---\nKnow."
+    adopt({".agents/skills/ship/SKILL.md": skill, ".agents/workflows/ship.md": command("Tag.")}, "claude")
+    assert "Know." in Path(".claude/skills/ship/SKILL.md").read_text()

@@ -162,7 +162,7 @@ class Gathering(RepositoryImport):
                     self.shared_skills = folder
                     self.items.setdefault(claim("skill", skill.name), replace(skill, source=real))
 
-    def _gather_item(self, item: Item, target: Target) -> None:
+    def _gather_item(self, item: Item, target: Target, *, is_former: bool = False) -> None:
         is_loaded = item.kind != "rule" or item.source.endswith(target.spec.rule.extension)
         if not is_loaded or not self.is_new(item.source) or not self.is_on(item, target):
             return
@@ -171,13 +171,16 @@ class Gathering(RepositoryImport):
             self._rule(item, target)
             return
         first = self.items.setdefault(claim(item.kind, item.name), item)
+        # A workflow is no other version of a skill. Only within one pack do both get a name, though.
+        if is_former and first.kind != item.kind and first.source in self.imported.originals:
+            first = self.items.setdefault(f"former {item.label}", item)
         if first is item:
             self._copy(item, place_in_pack(item), target)
             self._original(item.source, target, item.label)
         elif first.source and self._contents(first) == self._contents(item):
             self._original(item.source, target, first.label)
         elif item.kind != "skill" and _meaning(first) == _meaning(item) and _comes_back_the_same(item, target):
-            self._original(item.source, target)
+            self._original(item.source, target, first.label if is_former else "")  # without one, it is retired
         else:
             variant = f"{VARIANTS}/{item.source.lstrip('.')}"
             self._copy(item, variant, target)
@@ -190,7 +193,7 @@ class Gathering(RepositoryImport):
     def _gather_former(self, folder: str, kind: str, target: Target) -> None:
         before = len(self.imported.originals)
         for item in items_in([folder], target, kind, self.ours, self.unreadable):
-            self._gather_item(item, target)
+            self._gather_item(item, target, is_former=True)
         if len(self.imported.originals) > before:
             moved = f"from now on, edit its {kind}s in the pack, which gives {target.spec.title} their newer form"
             self.notes.append(Note(moved, folder))

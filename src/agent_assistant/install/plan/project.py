@@ -7,10 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent_assistant.assistants import sharing
+from agent_assistant.assistants.dialects.reading import read_item
 from agent_assistant.assistants.hub import Hub
 from agent_assistant.assistants.repository import Repository
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import File, Output, Wanted
+from agent_assistant.base.errors import Failure
 from agent_assistant.content.items import TEXT_KINDS, Item, Note
 from agent_assistant.content.read.tree import Tree
 from agent_assistant.install.imported import Imported, Original, read_imported
@@ -49,7 +51,10 @@ class Project:
         copies = [one for item in items if (one := self._copies(item, mine)).outputs]
         copied = {one.label: one.pack for one in copies}
         in_place = [item for item in items if item.label not in copied and self._has_already(target, item, originals)]
+        versions = self._former_variants(target, originals)
+        items = [self._as_in(versions[item.label], item) if item.label in versions else item for item in items]
         wanted, offers = self._rendered(items, {item.label for item in in_place}, target)
+        wanted = [_from(self._variant(versions[one.label]), one) if one.label in versions else one for one in wanted]
         by_label = {item.label: Wanted(item.label, item.kind, []) for item in in_place}
         by_label |= {one.label: one for one in (*wanted, *copies)}
         target.notes[:] = [note for note in target.notes if note.item not in copied]  # nothing is translated
@@ -130,6 +135,24 @@ class Project:
         tree = self.packs[original.pack].tree
         return self.repository.path_of(Path(tree.locate(original.variant))) if original.variant in tree.sizes else ""
 
+    def _former_variants(self, target: Target, originals: dict[str, Original]) -> dict[str, Original]:
+        """By label, the commands of which it had a version of its own, in a folder that it may no longer load."""
+        firsts: dict[str, Original] = {}
+        for folder in target.former_folders("command"):
+            for path, one in originals.items():
+                if one.item.startswith("command ") and self._is_in(path, [folder]):
+                    firsts.setdefault(one.item, one)
+        return {label: one for label, one in firsts.items() if self._variant(one)}
+
+    def _as_in(self, original: Original, item: Item) -> Item:
+        """The item, as this original's variant has it."""
+        tree, path = self.packs[original.pack].tree, original.variant
+        provenance = {"pack": item.pack, "source": path, "origin": original.assistant}
+        try:
+            return read_item(item.kind, item.name, path, tree.text(path), **provenance)
+        except ValueError as cause:
+            raise Failure(f"{tree.locate(path)} cannot be used: {cause}. Mend it, or delete it.") from cause
+
     def _linked_folders(self, target: Target) -> dict[str, str]:
         """Where each of the assistant's folders really is. Those that are one folder get one file between them."""
         folders = filter(None, map(target.paths.get, TEXT_KINDS))
@@ -150,6 +173,11 @@ class Project:
             return output
 
         return list(map(move, outputs))
+
+
+def _from(source: str, one: Wanted) -> Wanted:
+    """An edit of its file then goes back to this one."""
+    return replace(one, outputs=[replace(file, source=source) for file in one.outputs])
 
 
 def _as_it_is(repository: Repository, source: str, path: str) -> Iterator[File]:
