@@ -16,6 +16,11 @@ def servers_of(name):
     return json.dumps({"mcpServers": {name: SERVER}})
 
 
+def from_cursor(name):
+    """So that Claude Code is not its own assistant."""
+    return {".mcp.json": servers_of(name), "written-for.toml": 'cursor = [".mcp.json"]'}
+
+
 def guard(matcher):
     return nested({"command": "guard"}, event="PreToolUse", matcher=matcher)
 
@@ -31,7 +36,7 @@ def names_in(file):
 def test_what_names_its_tools_follows_a_renamed_server(run, home, use_pack, written, in_tools, usable):
     agent = f"---\ndescription: D\ntools: mcp__{in_tools}__get\n---\nCall mcp__{in_tools}__get."
     denials = json.dumps({"permissions": {"deny": [f"mcp__{in_tools}"]}})
-    files = {".mcp.json": servers_of(written), "agents/a.md": agent, "settings.json": denials}
+    files = from_cursor(written) | {"agents/a.md": agent, "settings.json": denials}
     use_pack(files | guard(f"mcp__{in_tools}__.*"))
     run("install", "claude", "gemini", YES)
     assert names_in(home / ".claude.json") == names_in(home / ".gemini/settings.json") == [usable]
@@ -44,9 +49,16 @@ def test_what_names_its_tools_follows_a_renamed_server(run, home, use_pack, writ
 
 def test_a_server_whose_name_only_starts_alike_keeps_its_guard(run, home, use_pack):
     matcher = "mcp__Figma_MCP_Pro__get|mcp__Figma_MCP-2__get"
-    use_pack({".mcp.json": servers_of("Figma MCP")} | guard(matcher))
+    use_pack(from_cursor("Figma MCP") | guard(matcher))
     run("install", "claude", YES)
     assert entries(home, "claude")[0]["matcher"] == matcher
+
+
+def test_a_server_that_names_no_assistant_keeps_its_name_in_claude_code(run, home, use_pack):
+    use_pack({".mcp.json": servers_of("Figma MCP")} | guard("mcp__Figma_MCP__.*"))
+    run("install", "claude", YES)
+    assert names_in(home / ".claude.json") == ["Figma MCP"]
+    assert entries(home, "claude")[0]["matcher"] == "mcp__Figma_MCP__.*"
 
 
 def test_an_imported_server_does_not_come_back_under_a_second_name(run, home, tmp_path):
@@ -95,7 +107,7 @@ def test_a_whole_plugin_keeps_the_name_that_its_guards_know(run, home, use_pack)
     ],
 )
 def test_a_pattern_for_several_servers_still_covers_a_renamed_one(run, home, use_pack, written, installed):
-    use_pack({".mcp.json": servers_of("Figma MCP")} | guard(written))
+    use_pack(from_cursor("Figma MCP") | guard(written))
     run("install", "claude", YES)
     assert entries(home, "claude")[0]["matcher"] == installed
 
@@ -103,7 +115,7 @@ def test_a_pattern_for_several_servers_still_covers_a_renamed_one(run, home, use
 def test_a_denial_of_several_servers_still_covers_a_renamed_one(run, home, use_pack):
     settings = json.dumps({"permissions": {"deny": ["mcp__Figma_*"]}})
     agent = "---\ndescription: D\ndisallowedTools: mcp__Figma_*\n---\nText"
-    use_pack({".mcp.json": servers_of("Figma MCP"), "settings.json": settings, "agents/a.md": agent})
+    use_pack(from_cursor("Figma MCP") | {"settings.json": settings, "agents/a.md": agent})
     run("install", "claude", YES)
     denied = json.loads((home / ".claude/settings.json").read_text())["permissions"]["deny"]
     assert denied == ["mcp__Figma_*", "mcp__Figma-MCP__*"]
@@ -112,7 +124,11 @@ def test_a_denial_of_several_servers_still_covers_a_renamed_one(run, home, use_p
 
 @pytest.mark.parametrize(("odd", "plain"), [("x.y", "x_y"), ("@acme/db", "acme_db")])
 def test_another_servers_guard_is_not_taken_for_a_renamed_ones(run, home, use_pack, odd, plain):
-    use_pack({".mcp.json": json.dumps({odd: SERVER, plain: {"command": "db"}})} | guard(f"mcp__{plain}__.*"))
+    use_pack(
+        from_cursor(odd)
+        | {".mcp.json": json.dumps({odd: SERVER, plain: {"command": "db"}})}
+        | guard(f"mcp__{plain}__.*")
+    )
     run("install", "claude", YES)
     assert f"mcp__{plain}__.*" in entries(home, "claude")[0]["matcher"].split("|")
 
@@ -120,7 +136,7 @@ def test_another_servers_guard_is_not_taken_for_a_renamed_ones(run, home, use_pa
 def test_a_hooks_own_test_of_the_tool_follows(run, home, use_pack):
     command = "tee logs/mcp__Figma_MCP__all mcp__Figma_MCP__all.log | grep -qv mcp__{}__drop"
     hook = nested({"command": command.format("Figma_MCP")}, event="PreToolUse", matcher="mcp__.*")
-    use_pack({".mcp.json": servers_of("Figma MCP")} | hook)
+    use_pack(from_cursor("Figma MCP") | hook)
     assert "a script or a setting of yours" in run("install", "claude", YES).stdout
     assert entries(home, "claude")[0]["hooks"][0]["command"] == command.format("Figma-MCP")
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from agent_assistant.assistants.dialects import anchoring, roots, server_shapes, switches, variables
 from agent_assistant.assistants.dialects.fields import as_list, as_table, from_theirs, to_theirs
-from agent_assistant.assistants.known import spec_of, well_known
+from agent_assistant.assistants.known import default_name, spec_of, well_known
 from agent_assistant.assistants.quirks import Draft, apply_quirks, from_named_variables
 from agent_assistant.assistants.target import LeftOut, Target, table_in
 from agent_assistant.assistants.wanted import Output, Part
@@ -67,7 +67,8 @@ def usable_name(name: str) -> str:
 
 def name_in(server: Server, target: Target) -> str:
     """As written where the user's own guards may know it so: in its own assistant's home, and where they have it."""
-    if not server.written_name or (server.origin == target.name and not target.project):
+    is_at_home = (server.origin or default_name()) == target.name and not target.project
+    if not server.written_name or is_at_home:
         return server.written_name or server.name
     target = _owner_of_the_file(target)
     tables = (table_in(target.config(path), target.spec.server.table) for path in target.folders("server"))
