@@ -74,3 +74,22 @@ def test_an_agent_whose_brackets_do_not_match_is_refused(run, home, use_pack, he
     use_pack(agent(header))
     assert "brackets" in run("install", "gemini", exit=1).output
     assert oracle.load(home, "gemini", "agent") is None
+
+
+@pytest.mark.parametrize(
+    ("header", "denied"),
+    [
+        ("tools:\n  my_db_*: false", "mcp__my_db__*"),
+        ("tools:\n  write: false\n  my-db*: false", "mcp__*"),
+        ("tools:\n  db_drop*: false", "mcp__db__*"),
+        ("permission:\n  edit: deny\n  my_db_drop: deny", "mcp__my_db__drop"),
+        ("permission:\n  bash:\n    git push *: deny", "Bash(git push *)"),
+        ("permission:\n  bash:\n    ls: ask\n    npm run db:drop: 'deny' # never", "Bash(npm run db:drop)"),
+    ],
+)
+def test_a_denial_by_an_unquoted_pattern_holds(run, home, use_pack, header, denied):
+    use_pack({".opencode/agent/a.md": agent(header)["agents/a.md"]})
+    run("install", "claude")
+    installed = oracle.load(home, "claude", "agent")
+    assert denied in installed["disallowedTools"].split(", ")
+    assert "tools" not in installed

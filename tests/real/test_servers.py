@@ -67,7 +67,7 @@ def test_a_projects_guard_holds_in_both_that_read_it(lab, run, assistant, files)
 
 @pytest.mark.parametrize("assistant", FLAGS)
 def test_a_guard_follows_a_server_that_is_renamed(lab, run, use_pack, assistant):
-    use_pack(with_a_space(GUARDED))
+    use_pack(with_a_space(GUARDED) | {"written-for.toml": 'cursor = [".mcp.json"]'})
     run("install", assistant, "--allow-programs")
     assert_guarded(lab, assistant)
 
@@ -81,6 +81,19 @@ def test_an_agent_gets_just_the_tools_of_servers_that_it_lists(lab, run, use_pac
     start = Tool("invoke_agent", {"agent_name": "a", "prompt": "go"})
     call = lab.ask("gemini", "hi", "--yolo", script=[start, Say()]).calls[1]
     assert offered(call) == ["mcp_my-db_drop_table", "mcp_my-db_web-search", "mcp_x_web-search"]
+
+
+@pytest.mark.parametrize(
+    ("key", "called"),
+    [("my_db_*", 1), ("my_db_drop_*", 1), ("my_db_drop_table", 2), ("my_db*", 0), ("*_drop_table", 0), ("other_*", 3)],
+)
+def test_what_an_opencode_agent_is_denied_stays_denied_in_claude(lab, run, use_pack, key, called):
+    agent = f"---\ndescription: D\ntools:\n  write: false\n  {key}: false\n---\nText"
+    use_pack({".opencode/agent/a.md": agent, ".mcp.json": json.dumps(dict.fromkeys(("my_db", "x"), SERVER))})
+    run("install", "claude", "--allow-programs")
+    calls = [Tool(name, {}) for name in ("mcp__my_db__drop_table", "mcp__my_db__web-search", "mcp__x__drop_table")]
+    lab.ask("claude", "hi", "--agent", "a", "--allowedTools", "mcp__my_db,mcp__x", script=[*calls, Say()])
+    assert len([line for line in served(lab) if line != "started"]) == called
 
 
 def test_codex_starts_with_servers_that_have_fields_of_the_other_transport(lab, run, use_pack):

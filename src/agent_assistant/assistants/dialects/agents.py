@@ -124,8 +124,18 @@ def _limits(agent: Agent, target: Target) -> dict[str, Any]:
         listed = written[0]
     else:
         listed = _listed(agent.tools if can_deny else agent.allowed, agent, target)
-    denied = ", ".join(agent.denied) if has_our_names else own_denials
+    denied = _denied(agent, target) if can_deny and has_our_names else own_denials
     return {"tools": listed, DENIED: denied if can_deny and agent.denied else None}
+
+
+def _denied(agent: Agent, target: Target) -> str:
+    """A star within a name denies nothing here, so an agent from where it does is denied more."""
+    if agent.origin in ("", target.name):
+        return ", ".join(agent.denied)
+    widened = dict.fromkeys(map(server_tools.widened, agent.denied))
+    if more := [tool for tool in widened if tool not in agent.denied]:
+        target.note(agent, f"tools of servers cannot be denied by a pattern here, so it is denied {', '.join(more)}")
+    return ", ".join(widened)
 
 
 def _listed(allowed: tuple[str, ...] | None, agent: Agent, target: Target) -> list[str] | str | None:

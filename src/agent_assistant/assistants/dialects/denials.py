@@ -28,9 +28,9 @@ def read(table: Any, switches: dict[str, Any]) -> tuple[tuple[str, ...] | None, 
         elif key == OF_SERVERS and barred:
             denied.append("mcp__*")
         elif "_" in key and barred:
-            denied += [f"mcp__{key.replace('_', '__', 1)}{part}" for part in barred if key not in GUARDS]
+            denied += [name + part for name in _of_servers(key) for part in barred if key not in GUARDS]
         else:
-            denied += [name + part for name in _ours(key) for part in barred]
+            denied += [name + part for name in (*_ours(key), *_of_servers(key)) for part in barred]
             if allowed is not None and "*" in patterns and "" not in barred:
                 allowed += _ours(key)
     return (None if allowed is None else tuple(allowed)), denied
@@ -48,6 +48,15 @@ def _ours(key: str) -> list[str]:
     """The tools that a key stands for. It may be a pattern, whose last ` *` also matches nothing."""
     matched = [tool for tool in TOOLS if fnmatchcase(tool, key.removesuffix(" *"))]
     return [name for tool in matched or [key] for name in OTHER_NAMES.get(tool, tools.from_theirs([tool]))]
+
+
+def _of_servers(key: str) -> list[str]:
+    """The tools of servers that a key can stand for. The server's name may end at any `_`, or within a star."""
+    if key == "*" or " " in key:
+        return []
+    joints = (at for at, sign in enumerate(key) if sign == "_")
+    split = [f"mcp__{key[:at]}_{key[at:]}" for at in joints]
+    return [*split, f"mcp__{key}"] if "*" in key and not key.endswith("_*") else split
 
 
 def write(agent: Agent, target: Target) -> dict[str, Any]:

@@ -76,6 +76,16 @@ def may_be_denied(tool: str, denied: Iterable[str]) -> bool:
     return is_whole_server and any(f"{server}__".startswith(bar.partition("*")[0]) for bar in denied if "*" in bar)
 
 
+def widened(denial: str) -> str:
+    """One with a star within a name, as a denial of the whole server or, if that is unclear, of every server."""
+    server, _, tool = denial.removeprefix(OURS).partition("__")
+    if not denial.startswith(OURS):
+        return denial
+    if "*" in server:
+        return f"{OURS}*"
+    return f"{OURS}{server}__*" if "*" in tool.partition("(")[0] else denial
+
+
 def to_list(tool: str, target: Spec) -> str:
     """Its name for a server's tool, or for all of one server's, if it has one."""
     found = re.fullmatch(r"mcp__([A-Za-z\d][\w-]*?)(?:__([A-Za-z\d][\w-]*|\*))?", tool, re.ASCII)

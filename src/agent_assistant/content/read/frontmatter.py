@@ -15,12 +15,14 @@ from agent_assistant.base.errors import Failure
 MAX_ALIASES = 16
 MAX_HEADER = 100_000
 PROSE = ("description", "argument-hint")  # here `#` starts no comment and `[` no list
+BY_PATTERN = ("tools", "permission")  # here a key may be a pattern, such as `db_*` or `git push`
 
 _HEADER = re.compile(r"\s*(?:<!--(?:(?!-->).)*-->\s*)*---[ \t]*\n((?:[^\n]*+\n)*?)-{3,}+[ \t]*(?:\n|\Z)", re.S)
 _OPENED = r"\s*---[ \t]*\n[ \t]*[a-z][\w-]*:"
 _ENTRY = re.compile(r"^([\w.-]+|\"[^\"\n]+\")[ \t]*:(.*(?:\n(?![\w.\"][^\s:]*[ \t]*:(?!//)).*)*)", re.M)
 _NESTED = r"\s*[\w.-]+:(\s|$)"
 _QUOTED_KEY = r"""(?m)^[ \t]+(?:"[^"\n]*"|'[^'\n]*')[ \t]*:"""
+_BARE_PATTERN = r"""(?m)^([ \t]+)(?![\w.-]+:\s)([^\s"'#-].*?):(?=[ \t]+["']?(?:allow|ask|deny|true|false)\b)"""
 _QUOTED = re.compile(r'"([^"\\\n]*)"|\'([^\'\n]*)\'')
 _SIMPLE = r"""(?:"[ !#-\[\]-~]*"|'[ -&(-~]*')"""  # quoted, printable ASCII with no escape
 _QUOTED_LIST = re.compile(rf"[ \n]*\[(?:[ \n]*{_SIMPLE}[ \n]*,)*+(?:[ \n]*{_SIMPLE})?[ \n]*\][ \n]*")
@@ -75,6 +77,8 @@ def _value(key: str, text: str) -> Any:
     if not rest and (quoted := _QUOTED.fullmatch(first)):
         return quoted[1] or quoted[2] or ""
     if rest and not is_prose and not _COMMENT.sub("", first):
+        if key.lower() in BY_PATTERN:
+            rest = re.sub(_BARE_PATTERN, lambda found: f"{found[1]}{quote(found[2])}:", rest)
         if re.search(_QUOTED_KEY, rest) and isinstance(table := _yaml(dedent(rest)), dict):
             return table
         if re.match(_NESTED, rest):
