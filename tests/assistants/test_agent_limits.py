@@ -1,5 +1,6 @@
 """An agent gains nothing on its way to another assistant."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -93,3 +94,20 @@ def test_a_denial_by_an_unquoted_pattern_holds(run, home, use_pack, header, deni
     installed = oracle.load(home, "claude", "agent")
     assert denied in installed["disallowedTools"].split(", ")
     assert "tools" not in installed
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "denied"),
+    [
+        (".opencode/agent/a.md", "tools:\n  db_*: false", {"db", "db_admin", "db_mine"}),
+        (".claude/agents/a.md", "disallowedTools: mcp__db__*", {"db"}),
+    ],
+)
+def test_a_denied_prefix_covers_the_servers_that_it_covered(run, home, use_pack, path, header, denied):
+    server = {"command": "db"}
+    write(home, {".claude.json": json.dumps({"mcpServers": {"db_mine": server}})})
+    servers = json.dumps({"mcpServers": dict.fromkeys(("db_admin", "dbx"), server)})
+    use_pack({path: agent(header)["agents/a.md"], ".mcp.json": servers})
+    run("install", "claude", "--allow-programs")
+    installed = oracle.load(home, "claude", "agent")["disallowedTools"].split(", ")
+    assert {tool.split("__")[1] for tool in installed if tool.startswith("mcp__")} == denied

@@ -85,7 +85,15 @@ def test_an_agent_gets_just_the_tools_of_servers_that_it_lists(lab, run, use_pac
 
 @pytest.mark.parametrize(
     ("key", "called"),
-    [("my_db_*", 1), ("my_db_drop_*", 1), ("my_db_drop_table", 2), ("my_db*", 0), ("*_drop_table", 0), ("other_*", 3)],
+    {
+        "my_db_*": 1,
+        "my_*": 1,
+        "my_db_drop_*": 1,
+        "my_db_drop_table": 2,
+        "my_db*": 0,
+        "*_drop_table": 0,
+        "other_*": 3,
+    }.items(),
 )
 def test_what_an_opencode_agent_is_denied_stays_denied_in_claude(lab, run, use_pack, key, called):
     agent = f"---\ndescription: D\ntools:\n  write: false\n  {key}: false\n---\nText"

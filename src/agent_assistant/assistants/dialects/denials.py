@@ -1,11 +1,15 @@
 """An agent's limits as a `permission` table, which says for each tool whether it is allowed, asked about or denied."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from msgspec.structs import replace
+
 from agent_assistant.assistants.dialects import tools
-from agent_assistant.assistants.target import Target
-from agent_assistant.content.items import Agent
+from agent_assistant.assistants.known import spec_of
+from agent_assistant.assistants.target import Target, table_in
+from agent_assistant.content.items import Agent, Item, Server
 
 KEY = "permission"
 GUARDS = ("external_directory", "doom_loop")  # these are not tools
@@ -57,6 +61,19 @@ def _of_servers(key: str) -> list[str]:
     joints = (at for at, sign in enumerate(key) if sign == "_")
     split = [f"mcp__{key[:at]}_{key[at:]}" for at in joints]
     return [*split, f"mcp__{key}"] if "*" in key and not key.endswith("_*") else split
+
+
+def with_longer_names(agent: Agent, library: list[Item], target: Target) -> Agent:
+    """`db_*` also denies a server named `db_admin`. Elsewhere no pattern says so, and each has to be named."""
+    starts = tuple(f"{found[1]}_" for tool in agent.denied if (found := re.fullmatch(r"mcp__(.+)__\*", tool)))
+    if not starts or not agent.origin or spec_of(agent.origin).agent.tools != "denials":
+        return agent
+    servers = [item.written_name or item.name for item in library if isinstance(item, Server)]
+    for path in target.folders("server"):
+        servers += table_in(target.config(path), target.spec.server.table)
+    in_tools = {re.sub(r"[^\w-]", "_", name, flags=re.ASCII) for name in servers}
+    longer = [f"mcp__{name}__*" for name in sorted(in_tools) if name.startswith(starts)]
+    return replace(agent, denied=(*agent.denied, *longer))
 
 
 def write(agent: Agent, target: Target) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from agent_assistant.assistants.render import CALLED_BY_NAME, render
 from agent_assistant.assistants.sharing import is_meant_for
 from agent_assistant.assistants.target import Target
 from agent_assistant.assistants.wanted import Output, Wanted
-from agent_assistant.content.items import BUILTIN, TEXT_KINDS, Hook, Item, Note, Server
+from agent_assistant.content.items import BUILTIN, TEXT_KINDS, Agent, Hook, Item, Note, Server
 from agent_assistant.content.plugins import Plugin
 from agent_assistant.install.plugins.names import folder_for, listed_item, named
 from agent_assistant.install.plugins.sources import Source, with_ignore_files
@@ -40,9 +40,10 @@ class Rendering:
             self.named = list({id(new): new for new in self.installed}.values())
 
     def loose(self) -> list[Item]:
+        items = list(map(self._with_all_denials, self.named))
         if not self._keeps_every_name():
-            return list(map(self._rewritten, self.named))
-        return [item if self.sources[item.pack].is_plain(item) else self._rewritten(item) for item in self.named]
+            return list(map(self._rewritten, items))
+        return [item if self.sources[item.pack].is_plain(item) else self._rewritten(item) for item in items]
 
     def preview(self) -> list[Wanted]:
         """What would be installed under which name, without the work of placing every file."""
@@ -65,7 +66,8 @@ class Rendering:
         if self._is_in_whole(item):
             return self._whole_plugin(item.pack, item.plugin).outputs_for(item)
         seen = item.as_seen_by(self.target.name)
-        named = [new for old, new in zip(self.apart, self.installed, strict=True) if old == seen]
+        pairs = zip(self.apart, self.installed, strict=True)
+        named = [self._with_all_denials(new) for old, new in pairs if old == seen]
         return [one.outputs[0] for one in render(list(map(self._rewritten, named)), self.target)]
 
     def _whole_plugin(self, pack: str, name: str) -> "WholePlugin":
@@ -147,6 +149,13 @@ class Rendering:
         if self._has_clashes or has_plugins or self._renamed_servers:
             return False
         return self.target.spec.leaves_unchanged([item.name for item in self.apart if item.pack != BUILTIN])
+
+    def _with_all_denials(self, item: Item) -> Item:
+        if not isinstance(item, Agent) or not item.denied:
+            return item
+        from agent_assistant.assistants.dialects.denials import with_longer_names
+
+        return with_longer_names(item, self.apart, self.target)
 
     def _rewritten(self, item: Item) -> Item:
         """The built-in items speak of no plugin, and stay byte for byte as they are."""
